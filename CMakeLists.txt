@@ -1,0 +1,17 @@
+cmake_minimum_required(VERSION 3.22)
+project(tracecost VERSION 0.1.0 LANGUAGES CXX)
+
+option(TRACECOST_TESTS "Build the tests, where doctest is installed" ON)
+set(TRACECOST_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+include(cmake/BuildSettings.cmake)
+include(cmake/Dependencies.cmake)
+
+add_subdirectory(libcost)
+add_subdirectory(libtrace)
+add_subdirectory(tools)
+
+if(TRACECOST_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

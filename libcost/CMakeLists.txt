@@ -1,0 +1,8 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cc)
+add_library(tracecost_cost STATIC ${sources})
+add_library(tracecost::cost ALIAS tracecost_cost)
+target_compile_features(tracecost_cost PUBLIC cxx_std_20)
+target_include_directories(tracecost_cost
+  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+  PRIVATE src)
+target_link_libraries(tracecost_cost PRIVATE fmt::fmt)

@@ -1,0 +1,137 @@
+// The work that an op needs, whatever the device. CountWork makes it and Price times it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "tracecost/cost/dtype.h"
+
+namespace tracecost::cost {
+
+enum class Category : uint8_t {
+  kGemm,
+  kAttention,
+  kConv,
+  kCollective,
+  kPointwise,
+  kReduction,
+  kNorm,
+  kSoftmax,
+  kPooling,
+  kLoss,
+  kEmbedding,
+  kIndexing,
+  kSort,
+  kCopy,
+  kOptimizer,
+  kTriton,
+  kMemcpy,
+  kMemset,
+  kView,  // And allocations: free.
+  kOther,
+};
+
+// `gemm`, `attention`, `conv`, ...
+std::string_view NameOf(Category category);
+
+// `batch` products of an m x k and a k x n matrix.
+struct GemmShape {
+  int64_t batch = 1;
+  int64_t m = 0;
+  int64_t n = 0;
+  int64_t k = 0;
+};
+
+struct AttentionShape {
+  int64_t batch = 1;
+  int64_t heads_q = 0;
+  int64_t heads_kv = 0;
+  int64_t seq_q = 0;
+  int64_t seq_kv = 0;
+  int64_t head_dim = 0;
+  int64_t head_dim_v = 0;
+  bool causal = false;
+  bool backward = false;
+};
+
+// The forward pass as one implicit GEMM per group: m output positions by n filters, each summing
+// k products. `passes` counts the gradients that a backward op computes.
+struct ConvShape {
+  GemmShape per_group;  // Its `batch` is the number of groups.
+  int passes = 1;
+  bool backward = false;
+};
+
+enum class Collective : uint8_t {
+  kAllReduce,
+  kAllGather,
+  kReduceScatter,
+  kAllToAll,
+  kBroadcast,
+  kReduce,
+  kSendRecv,
+};
+
+// `all_reduce`, `all_gather`, ...
+std::string_view NameOf(Collective collective);
+
+struct CollectiveShape {
+  Collective kind = Collective::kAllReduce;
+  // As nccl-tests sizes it: all_gather's output, reduce_scatter's input, a rank's whole send
+  // buffer.
+  double bytes = 0;
+  int ranks = 0;
+  int nodes = 0;  // 0 if not known: the topology then decides.
+};
+
+// A kernel that streams through device memory.
+struct StreamShape {
+  enum class Access : uint8_t { kElementwise, kReduction, kRowwise, kGather };
+
+  Access access = Access::kElementwise;
+  double written_bytes = 0;  // The part of Work::bytes that is stored.
+  int64_t row_length = 0;    // What one reduction, softmax or norm runs over; 0 if not known.
+  int launches = 1;          // The fewest kernels that can do it.
+};
+
+// A copy that leaves the device.
+struct TransferShape {
+  enum class Link : uint8_t { kHostToDevice, kDeviceToHost, kPeerToPeer };
+
+  Link link = Link::kHostToDevice;
+};
+
+// std::monostate is an op that needs no kernel.
+using WorkShape = std::variant<std::monostate, GemmShape, AttentionShape, ConvShape,
+                               CollectiveShape, StreamShape, TransferShape>;
+
+struct Work {
+  Category category = Category::kOther;
+  std::optional<double> flops;    // 2 per multiply-add; unset if only the traffic is known.
+  double bytes = 0;               // Each distinct input read once, each output written once.
+  DType dtype = DType::kUnknown;  // What the arithmetic runs in, which picks the peak rate.
+  WorkShape shape;
+  bool upper_bound = false;  // The real work depends on data that was not recorded.
+  std::string inferred;      // What was worked out from indirect evidence, if anything.
+};
+
+// A value, or the reason that there is none.
+template <typename T>
+struct Answer {
+  std::optional<T> value;
+  std::string reason;
+
+  explicit operator bool() const { return value.has_value(); }
+  const T& operator*() const { return *value; }
+  const T* operator->() const { return &*value; }
+};
+
+// The work of a bare shape, with all operands in `dtype` (8- and 4-bit products give bf16).
+Answer<Work> CountGemm(const GemmShape& shape, DType dtype);
+Answer<Work> CountAttention(const AttentionShape& shape, DType dtype);
+Answer<Work> CountCollective(const CollectiveShape& shape);
+
+}  // namespace tracecost::cost

@@ -1,0 +1,10 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cc)
+add_library(tracecost_trace STATIC ${sources})
+add_library(tracecost::trace ALIAS tracecost_trace)
+target_compile_features(tracecost_trace PUBLIC cxx_std_20)
+target_include_directories(tracecost_trace
+  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+  PRIVATE src)
+target_link_libraries(tracecost_trace PRIVATE
+  fmt::fmt simdjson::simdjson PkgConfig::isal PkgConfig::zstd PkgConfig::re2 PkgConfig::xxhash
+  ZLIB::ZLIB Threads::Threads)

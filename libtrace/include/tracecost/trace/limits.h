@@ -1,0 +1,18 @@
+// Past these, input is refused rather than repaired. docs/damaged-input.md lists them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace tracecost::trace {
+
+inline constexpr size_t kMaxEventBytes = size_t{16} << 20;
+inline constexpr size_t kMaxMetadataBytes = size_t{64} << 20;  // Before the events, and after.
+inline constexpr int kMaxJsonDepth = 128;
+inline constexpr size_t kMaxTensorRank = 64;
+
+// Real traces shrink 10 to 100 times. The ratio applies once the text has passed the allowance.
+inline constexpr uint64_t kMaxExpansionRatio = 1000;
+inline constexpr uint64_t kExpansionAllowanceBytes = uint64_t{256} << 20;
+
+}  // namespace tracecost::trace

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tracecost/trace/input.h"
+
+namespace tracecost::trace {
+
+// kGzip for `.gz`, kZstd for `.zst`, else kNone.
+Compression CompressionOfName(std::string_view path);
+
+// Text that is ready for OutputFile::Append. Each thread packs its own, so that compression runs
+// on all cores.
+class OutputBlock {
+ public:
+  explicit OutputBlock(Compression compression);
+  ~OutputBlock();
+
+  // `text` must stay valid until the block is appended.
+  void Pack(std::string_view text);
+
+ private:
+  friend class OutputFile;
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+// A file that appears whole, at Commit, or not at all, whatever ends the process. Its name picks
+// the compression; "-" is standard output. Failures throw Error.
+class OutputFile {
+ public:
+  // Refuses a path that is the same file as one of `inputs`.
+  explicit OutputFile(const std::string& path, const std::vector<std::string>& inputs = {});
+  ~OutputFile();
+
+  Compression compression() const;
+  void Write(std::string_view text);
+  void Append(const OutputBlock& block);
+  void Commit();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+// Writes a small file whole, or not at all.
+void WriteFile(const std::string& path, std::string_view text,
+               const std::vector<std::string>& inputs = {});
+
+// Removes the named temporary files that unfinished outputs use on file systems without unnamed
+// ones. Safe in a signal handler.
+void RemoveUnfinishedOutputs() noexcept;
+
+}  // namespace tracecost::trace

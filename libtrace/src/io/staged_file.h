@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "io/file.h"
+
+namespace tracecost::trace {
+
+// A file that takes its name only when published. Until then it has none (O_TMPFILE), so even
+// SIGKILL leaves nothing; where the file system can't do that, it has a hidden temporary name.
+// Standard output ("-"), pipes and devices are written directly.
+class StagedFile {
+ public:
+  explicit StagedFile(const std::string& path);
+  ~StagedFile();
+
+  const File& file() const { return *file_; }
+  void Publish();
+
+ private:
+  void ClaimTemporaryName();
+  void ReleaseTemporaryName();
+
+  std::string target_;  // Empty if written directly.
+  std::string temporary_;
+  std::unique_ptr<File> file_;
+};
+
+}  // namespace tracecost::trace

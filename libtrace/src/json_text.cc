@@ -1,0 +1,100 @@
+#include "tracecost/trace/json_text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <iterator>
+
+#include "utf8.h"
+
+namespace tracecost::trace {
+namespace {
+
+// A start plus a duration, or the gap between two times, then still fits 64 bits.
+constexpr uint64_t kMaxNanos = 4'000'000'000'000'000'000;
+
+bool IsDigit(char c) { return c >= '0' && c <= '9'; }
+
+std::string_view TakeDigits(std::string_view& text) {
+  size_t length = 0;
+  while (length < text.size() && IsDigit(text[length])) ++length;
+  const std::string_view digits = text.substr(0, length);
+  text.remove_prefix(length);
+  return digits;
+}
+
+bool Take(std::string_view& text, char c) {
+  if (text.empty() || text.front() != c) return false;
+  text.remove_prefix(1);
+  return true;
+}
+
+int64_t TakeExponent(std::string_view& text) {
+  if (!Take(text, 'e') && !Take(text, 'E')) return 0;
+  const bool negative = Take(text, '-');
+  Take(text, '+');
+  int64_t exponent = 0;
+  for (const char digit : TakeDigits(text)) {
+    exponent = std::min<int64_t>(10 * exponent + (digit - '0'), 1000);
+  }
+  return negative ? -exponent : exponent;
+}
+
+}  // namespace
+
+void AppendJsonString(std::string& out, std::string_view text) {
+  out += '"';
+  while (!text.empty()) {
+    const char c = text.front();
+    const size_t length = Utf8Length(text);
+    if (length == 0) {
+      out += kReplacementCharacter;
+    } else if (c == '"' || c == '\\' || c == '\n') {
+      out += '\\';
+      out += c == '\n' ? 'n' : c;
+    } else if (length == 1 && c < 0x20) {
+      fmt::format_to(std::back_inserter(out), "\\u{:04x}", static_cast<int>(c));
+    } else {
+      out += text.substr(0, length);
+    }
+    text.remove_prefix(std::max<size_t>(length, 1));
+  }
+  out += '"';
+}
+
+std::optional<int64_t> ParseMicrosAsNanos(std::string_view token) {
+  Take(token, '"');
+  const bool negative = Take(token, '-');
+  const std::string_view whole = TakeDigits(token);
+  const std::string_view fraction = Take(token, '.') ? TakeDigits(token) : std::string_view();
+  if (whole.empty() && fraction.empty()) return std::nullopt;
+
+  // The digits, read as one string, have their point moved to the right by three and the exponent.
+  const int64_t wanted = static_cast<int64_t>(whole.size()) + 3 + TakeExponent(token);
+  const auto digit = [&](size_t at) {
+    if (at < whole.size()) return whole[at] - '0';
+    return at - whole.size() < fraction.size() ? fraction[at - whole.size()] - '0' : 0;
+  };
+  uint64_t nanos = 0;
+  for (int64_t at = 0; at < wanted; ++at) {
+    if (nanos > kMaxNanos / 10) return std::nullopt;
+    nanos = 10 * nanos + digit(at);
+  }
+  if (wanted >= 0 && digit(wanted) >= 5) ++nanos;
+  return negative ? -static_cast<int64_t>(nanos) : static_cast<int64_t>(nanos);
+}
+
+void AppendNanosAsMicros(std::string& out, int64_t nanoseconds) {
+  const auto bits = static_cast<uint64_t>(nanoseconds);
+  const uint64_t magnitude = nanoseconds < 0 ? 0 - bits : bits;
+  if (nanoseconds < 0) out += '-';
+  const fmt::format_int whole(magnitude / 1000);
+  out.append(whole.data(), whole.size());
+  uint64_t fraction = magnitude % 1000;
+  if (fraction != 0) out += '.';
+  for (uint64_t unit = 100; fraction != 0; fraction %= unit, unit /= 10) {
+    out += static_cast<char>('0' + fraction / unit);
+  }
+}
+
+}  // namespace tracecost::trace

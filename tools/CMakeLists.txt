@@ -1,0 +1,14 @@
+# Everything but main(), so that tests can link it. replay/ is a program of its own.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+list(FILTER sources EXCLUDE REGEX "/tools/(main\\.cc$|replay/)")
+add_library(tracecost_tools STATIC ${sources})
+target_include_directories(tracecost_tools PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(tracecost_tools
+  PUBLIC tracecost::cost tracecost::trace fmt::fmt PkgConfig::re2 PkgConfig::rapidjson Threads::Threads
+  PRIVATE CLI11::CLI11)
+set_source_files_properties(cli/command_line.cc PROPERTIES
+  COMPILE_DEFINITIONS TRACECOST_VERSION="${PROJECT_VERSION}"
+  COMPILE_OPTIONS -O1)
+
+add_executable(tracecost main.cc)
+target_link_libraries(tracecost PRIVATE tracecost_tools)

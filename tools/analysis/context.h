@@ -1,0 +1,44 @@
+// Where in the user's program a call was made.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tools/analysis/analysis.h"
+
+namespace tracecost {
+
+struct HostPoint {
+  trace::ThreadId thread;
+  int64_t time_ns;
+};
+
+// The thread and time of a call's first launch, else of its op; nothing if it has neither.
+std::optional<HostPoint> LaunchPoint(const Analysis& analysis, const Call& call);
+
+// Finds the nn.Module behind an op. A backward op belongs to the module of its forward op, which
+// autograd's sequence number names.
+class ModuleFinder {
+ public:
+  struct Place {
+    RowId module = kNoRow;      // The innermost, in Trace::modules.
+    RowId forward_op = kNoRow;  // Of a backward op, if it was recorded.
+    bool backward = false;
+  };
+
+  explicit ModuleFinder(const trace::Trace& trace);
+
+  Place OfOp(RowId op) const;
+  Place OfCall(const Analysis& analysis, const Call& call) const;
+  // Outermost first: `Model_0/Block_1/Linear_3`.
+  std::string PathOf(RowId module) const;
+
+ private:
+  const trace::Trace& trace_;
+  std::vector<RowId> backward_node_of_op_;
+  std::vector<RowId> forward_ops_;  // By process, sequence number and start.
+};
+
+}  // namespace tracecost

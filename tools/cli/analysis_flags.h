@@ -1,0 +1,35 @@
+// The flags that every command which reads a trace shares.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tools/analysis/analysis.h"
+#include "tools/cli/command.h"
+
+namespace tracecost {
+
+// --threads, --strict
+struct ReadFlags {
+  int threads = 0;
+  bool strict = false;
+
+  void AddTo(Command& command);
+  trace::ReadOptions ToOptions() const;
+};
+
+// Those, and --log, --device, --model, --world-size, ...
+struct AnalysisFlags {
+  ReadFlags read;
+  std::vector<std::string> logs;
+  std::optional<int64_t> world_size;
+
+  void AddTo(Command& command);
+  // Loads the files that the flags name.
+  AnalysisOptions ToOptions() const;
+};
+
+// Analyze, with a progress bar on a terminal and the warnings on standard error.
+Analysis AnalyzeAloud(const std::string& path, AnalysisOptions options);
+
+}  // namespace tracecost

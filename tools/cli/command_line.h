@@ -1,0 +1,12 @@
+#pragma once
+
+#include <vector>
+
+#include "tools/cli/command.h"
+
+namespace tracecost {
+
+// Parses the arguments, runs the command that they name, and returns its exit status.
+int RunCommandLine(const std::vector<Command>& commands, int argc, const char* const* argv);
+
+}  // namespace tracecost

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <vector>
+
+#include "tools/cli/command.h"
+
+namespace tracecost {
+
+// In the order that --help lists them.
+std::vector<Command> AllCommands();
+
+}  // namespace tracecost
