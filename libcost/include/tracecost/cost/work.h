@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 #include "tracecost/cost/dtype.h"
 
@@ -53,7 +54,7 @@ struct AttentionShape {
   int64_t seq_kv = 0;
   int64_t head_dim = 0;
   int64_t head_dim_v = 0;
-  bool causal = false;
+  bool causal = false;  // Hides half of a square with the shorter length as its side.
   bool backward = false;
 };
 
@@ -63,6 +64,23 @@ struct ConvShape {
   GemmShape per_group;  // Its `batch` is the number of groups.
   int passes = 1;
   bool backward = false;
+};
+
+// A convolution as PyTorch states it. The lists have one entry per spatial dimension; `stride`,
+// `padding`, `dilation` and `output_padding` may instead have one for all, or none for the default.
+struct ConvGeometry {
+  int64_t batch = 1;
+  int64_t in_channels = 0;
+  int64_t out_channels = 0;
+  int64_t groups = 1;
+  std::vector<int64_t> input;
+  std::vector<int64_t> kernel;
+  std::vector<int64_t> stride;
+  std::vector<int64_t> padding;
+  std::vector<int64_t> dilation;
+  std::vector<int64_t> output_padding;
+  bool transposed = false;
+  bool backward = false;  // Both gradients.
 };
 
 enum class Collective : uint8_t {
@@ -130,8 +148,10 @@ struct Answer {
 };
 
 // The work of a bare shape, with all operands in `dtype` (8- and 4-bit products give bf16).
+// Sizes count values, also for fp4. An empty problem has no work and no shape.
 Answer<Work> CountGemm(const GemmShape& shape, DType dtype);
 Answer<Work> CountAttention(const AttentionShape& shape, DType dtype);
+Answer<Work> CountConv(const ConvGeometry& geometry, DType dtype);
 Answer<Work> CountCollective(const CollectiveShape& shape);
 
 }  // namespace tracecost::cost

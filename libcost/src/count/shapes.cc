@@ -1,0 +1,142 @@
+#include "count/shapes.h"
+
+#include <algorithm>
+
+#include "count/refusal.h"
+
+namespace tracecost::cost {
+namespace {
+
+double ValueBytes(DType dtype) { return dtype == DType::kFloat4x2 ? 0.5 : ElementBytes(dtype); }
+
+double FlopsPerMultiplyAdd(DType dtype) { return dtype >= DType::kComplex32 ? 8 : 2; }
+
+Work NoWork(Category category, DType dtype) {
+  return {.category = category, .flops = 0, .dtype = dtype};
+}
+
+int64_t Along(const std::vector<int64_t>& list, size_t axis, int64_t fallback) {
+  if (list.empty()) return fallback;
+  if (list.size() == 1) return list[0];
+  Require(axis < list.size(), "a convolution parameter has too few entries");
+  return list[axis];
+}
+
+}  // namespace
+
+DType ProductType(DType dtype) { return SizeOf(dtype) == 1 ? DType::kBFloat16 : dtype; }
+
+Work GemmWork(const GemmShape& shape, DType dtype) {
+  const double a = Product({shape.batch, shape.m, shape.k});
+  const double b = Product({shape.batch, shape.k, shape.n});
+  const double c = Product({shape.batch, shape.m, shape.n});
+  const double bytes = (a + b) * ValueBytes(dtype) + c * ValueBytes(ProductType(dtype));
+  if (c == 0 || shape.k == 0) return NoWork(Category::kGemm, dtype);
+  return {.category = Category::kGemm,
+          .flops = FlopsPerMultiplyAdd(dtype) * c * shape.k,
+          .bytes = bytes,
+          .dtype = dtype,
+          .shape = shape};
+}
+
+Work AttentionWork(const AttentionShape& shape, DType dtype) {
+  AttentionShape full = shape;
+  if (full.heads_kv == 0) full.heads_kv = full.heads_q;
+  if (full.head_dim_v == 0) full.head_dim_v = full.head_dim;
+  const double q = Product({full.batch, full.heads_q, full.seq_q, full.head_dim});
+  const double out = Product({full.batch, full.heads_q, full.seq_q, full.head_dim_v});
+  const double kv =
+      Product({full.batch, full.heads_kv, full.seq_kv, Sum(full.head_dim, full.head_dim_v)});
+  const double forward_bytes = (q + kv) * ValueBytes(dtype) + out * ValueBytes(ProductType(dtype));
+  if (q == 0 || kv == 0) return NoWork(Category::kAttention, dtype);
+  Require(full.heads_q % full.heads_kv == 0, "the query heads are not a multiple of the kv heads");
+
+  const double side = std::min(full.seq_q, full.seq_kv);
+  const double hidden = full.causal && side > 1 ? side * side / 2 : 0;
+  const double scores =
+      (static_cast<double>(full.seq_q) * full.seq_kv - hidden) * full.batch * full.heads_q;
+  // Backward recomputes the scores, then makes the gradients of the scores, v, q and k.
+  const double depth = full.backward ? 3.0 * full.head_dim + 2.0 * full.head_dim_v
+                                     : 1.0 * full.head_dim + 1.0 * full.head_dim_v;
+  return {.category = Category::kAttention,
+          .flops = 2 * scores * depth,
+          .bytes = full.backward ? 2 * forward_bytes : forward_bytes,
+          .dtype = dtype,
+          .shape = full};
+}
+
+Work CollectiveWork(const CollectiveShape& shape) {
+  Require(shape.bytes >= 0 && shape.bytes < 0x1p63, "the message size is negative or overflows");
+  Require(shape.ranks > 0, "the group size is not known");
+  Require(shape.nodes >= 0 && shape.nodes <= shape.ranks, "there are more nodes than ranks");
+  return {.category = Category::kCollective, .flops = 0, .bytes = shape.bytes, .shape = shape};
+}
+
+std::vector<int64_t> ConvOutput(const ConvGeometry& geometry) {
+  Require(geometry.input.size() == geometry.kernel.size(),
+          "the input and the kernel differ in rank");
+  std::vector<int64_t> output;
+  for (size_t axis = 0; axis < geometry.input.size(); ++axis) {
+    const int64_t stride = Along(geometry.stride, axis, 1);
+    const int64_t dilation = Along(geometry.dilation, axis, 1);
+    Require(stride > 0 && dilation > 0, "a stride or dilation is not positive");
+    Require(geometry.input[axis] > 0 && geometry.kernel[axis] > 0, "a size is not positive");
+    const int64_t padding = Product({2, Along(geometry.padding, axis, 0)});
+    const int64_t reach = Sum(Product({dilation, geometry.kernel[axis] - 1}), 1);
+    if (geometry.transposed) {
+      const int64_t spread = Sum(Product({geometry.input[axis] - 1, stride}), reach);
+      output.push_back(Sum(spread, Along(geometry.output_padding, axis, 0)) - padding);
+    } else {
+      const int64_t room = Sum(geometry.input[axis], padding) - reach;
+      output.push_back(room < 0 ? 0 : room / stride + 1);
+    }
+    Require(output.back() > 0, "the kernel is larger than the padded input");
+  }
+  return output;
+}
+
+Work ConvWork(const ConvGeometry& geometry, const std::vector<int64_t>& output, DType dtype) {
+  const int64_t groups = geometry.groups;
+  Require(groups > 0 && geometry.in_channels % groups == 0 && geometry.out_channels % groups == 0,
+          "the channels are not a multiple of the groups");
+  const int64_t in_positions = Product({geometry.batch, Product(geometry.input)});
+  const int64_t out_positions = Product({geometry.batch, Product(output)});
+  const int64_t taps = Product(geometry.kernel);
+  const int64_t in_per_group = geometry.in_channels / groups;
+  const int64_t out_per_group = geometry.out_channels / groups;
+  // A transposed convolution spreads each input position over its taps.
+  const GemmShape gemm =
+      geometry.transposed
+          ? GemmShape{groups, in_positions, in_per_group, Product({out_per_group, taps})}
+          : GemmShape{groups, out_positions, out_per_group, Product({in_per_group, taps})};
+  Work work = GemmWork(gemm, dtype);
+  work.category = Category::kConv;
+  if (work.flops == 0) return work;
+
+  const double in = Product({in_positions, geometry.in_channels});
+  const double out = Product({out_positions, geometry.out_channels});
+  const double weight = Product({groups, gemm.n, gemm.k});
+  const int passes = geometry.backward ? 2 : 1;
+  *work.flops *= passes;
+  work.bytes = passes * (in + weight) * ValueBytes(dtype) + out * ValueBytes(ProductType(dtype));
+  work.shape = ConvShape{gemm, passes, geometry.backward};
+  return work;
+}
+
+Answer<Work> CountGemm(const GemmShape& shape, DType dtype) {
+  return Answered([&] { return GemmWork(shape, dtype); });
+}
+
+Answer<Work> CountAttention(const AttentionShape& shape, DType dtype) {
+  return Answered([&] { return AttentionWork(shape, dtype); });
+}
+
+Answer<Work> CountConv(const ConvGeometry& geometry, DType dtype) {
+  return Answered([&] { return ConvWork(geometry, ConvOutput(geometry), dtype); });
+}
+
+Answer<Work> CountCollective(const CollectiveShape& shape) {
+  return Answered([&] { return CollectiveWork(shape); });
+}
+
+}  // namespace tracecost::cost
