@@ -4,8 +4,11 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
+
+#include "tools/output/terminal.h"
 
 namespace tracecost {
 
@@ -28,9 +31,12 @@ Cell CellOf(const std::optional<Value>& value) {
 }
 
 struct TableColumn {
-  std::string key;    // In CSV and JSON: `measured_us`.
+  std::string key;    // In CSV and JSON: `measured_us`. Empty leaves the column to people.
   std::string title;  // For people: `measured`. Empty leaves the column to CSV and JSON.
   Unit unit = Unit::kNone;
+  // A terminal that is too narrow loses the columns with the highest drop_order first; 0 stays.
+  int drop_order = 0;
+  bool holds_kernel_names = false;  // People see them shortened.
 };
 
 struct Table {
@@ -40,5 +46,14 @@ struct Table {
 
 // JSON is one object, with `"schema": 1` and `rows`.
 std::string Render(const Table& table, Format format);
+
+// Format::kTable, for a given terminal.
+std::string RenderFor(const Terminal& terminal, const Table& table);
+
+// A cell as people read it: `1.23 ms`, or `-` if unknown. The text is not yet made printable.
+std::string ReadableCell(const Cell& cell, const TableColumn& column);
+
+// Escapes what Markdown would interpret, and makes the text printable.
+std::string MarkdownText(std::string_view text);
 
 }  // namespace tracecost

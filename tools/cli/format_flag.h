@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "tools/cli/command.h"
+#include "tools/output/table.h"
+
+namespace tracecost {
+
+// --format table|csv|json|md
+struct FormatFlag {
+  std::string name = "table";
+
+  void AddTo(Command& command, bool offer_html = false);
+  bool is_html() const { return name == "html"; }
+  Format ToFormat() const;
+};
+
+}  // namespace tracecost
