@@ -1,6 +1,9 @@
 # Everything but main(), so that tests can link it. replay/ is a program of its own.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 list(FILTER sources EXCLUDE REGEX "/tools/(main\\.cc$|replay/)")
+include(${PROJECT_SOURCE_DIR}/cmake/EmbedPage.cmake)
+embed_page(${CMAKE_CURRENT_SOURCE_DIR}/html/assets ${CMAKE_CURRENT_BINARY_DIR}/page_template.cc)
+list(APPEND sources ${CMAKE_CURRENT_BINARY_DIR}/page_template.cc)
 add_library(tracecost_tools STATIC ${sources})
 target_include_directories(tracecost_tools PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(tracecost_tools
