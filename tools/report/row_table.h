@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+
+#include "tools/output/table.h"
+#include "tools/report/rows.h"
+
+namespace tracecost {
+
+// The rows with all their columns, for any format. Shares are of `totals`. Rows that were merged
+// from several traces need no details.
+Table RowTable(const Rows& rows, const RowSums& totals);
+// The same for `part` of the rows, so that a long table need not be held whole.
+Table RowTable(const Rows& rows, std::span<const Row> part, const RowSums& totals);
+
+}  // namespace tracecost

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "tools/analysis/timeline.h"
+
+namespace tracecost {
+
+// Calls whose FLOPs are unknown count for nothing, so these are lower bounds.
+struct Throughput {
+  std::optional<double> tflops;  // Per GPU, over the span.
+  // The time that the matrix products (GEMM, attention, convolution) would take at the dense peak
+  // of their own dtypes, as a share of the span.
+  std::optional<double> mfu;
+};
+
+// `gpu_span_ns` is the span times the number of GPUs.
+Throughput ThroughputOf(const Analysis& analysis, std::span<const RowId> calls, double gpu_span_ns);
+
+}  // namespace tracecost
