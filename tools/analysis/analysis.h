@@ -27,7 +27,7 @@ struct Costing {
 };
 
 // One call of an op, with its GPU events. Every GPU event is in exactly one call: one without an
-// op, or replayed by a graph, is a call of its own.
+// op, or replayed by a graph, is a call of its own, until InferOps joins it to its neighbours.
 struct Call {
   RowId op = kNoRow;         // The innermost op around the launch.
   RowId cost_op = kNoRow;    // The op around it whose cost it shares, if it has no formula itself.
@@ -37,6 +37,11 @@ struct Call {
   uint32_t event_count = 0;  // 0 in a trace without a GPU, whose ops are costed all the same.
   int64_t measured_ns = 0;
   double share = 1;  // Its part of the costing, by measured time.
+  // Set by InferOps: the name and args of the op that ran the same kernels elsewhere.
+  trace::StringId inferred_op = trace::StringId::kEmpty;
+  trace::StringId inferred_args = trace::StringId::kEmpty;
+
+  bool is_inferred() const { return inferred_op != trace::StringId::kEmpty; }
 };
 
 // A call's share of its costing.
