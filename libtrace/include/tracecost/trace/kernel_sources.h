@@ -37,15 +37,19 @@ struct SourceOptions {
 };
 
 struct SourceMatches {
-  std::vector<KernelSource> sources;
-  std::vector<RowId> of_gpu_event;  // Parallel to Trace::gpu_events: into `sources`, or kNoRow.
+  std::vector<KernelSource> sources;  // Those that the trace ran.
+  std::vector<RowId> of_gpu_event;    // Parallel to Trace::gpu_events: into `sources`, or kNoRow.
   std::vector<std::pair<RowId, RowId>> of_cpu_kernel;             // (op, source), by op.
   std::vector<std::pair<std::string, InductorProfile>> profiles;  // By kernel name, sorted.
   std::vector<std::string> ambiguous_names;  // Kernels left without source rather than guessed.
   std::vector<std::string> warnings;
 };
 
-// Code that an annotated trace already holds counts as a source too, after all others.
+// Code that an annotated trace already holds counts as a source too, after the logs. Throws Error
+// for a log that cannot be read.
 SourceMatches MatchSources(const Trace& trace, const SourceOptions& options);
+
+// Every distinct kernel that the logs define whole, in the order of the logs.
+std::vector<KernelSource> ReadKernelSources(const std::vector<std::string>& logs);
 
 }  // namespace tracecost::trace
