@@ -15,16 +15,27 @@ enum class Limiter : uint8_t { kCompute, kMemory, kLatency, kNetwork };
 
 std::string_view NameOf(Limiter limiter);
 
+// What is timed, where a benchmark runs something other than the plain op.
+enum class Variant : uint8_t {
+  kPlain,
+  kQuantizeInput,  // An fp8 GEMM, after a kernel that quantises its bf16 activation.
+  kBlockScales,    // An fp8 GEMM with a scale for each block.
+  kServingStep,    // Attention as one graph replay, with the KV cache write of a causal prefill.
+};
+
 // How GPUs are connected. 0 takes the device's usual system.
 struct Topology {
   int gpus_per_node = 0;
   double link_bytes_per_second = 0;     // Per GPU and direction, inside a node.
   double network_bytes_per_second = 0;  // Per node and direction.
+  double network_latency_us = 0;        // Added to each hop between nodes.
+  bool pcie_only = false;               // The GPUs' own links are absent or unused.
 };
 
 struct PriceOptions {
   Model model = Model::kCalibrated;
   Topology topology;
+  Variant variant = Variant::kPlain;
 };
 
 struct Estimate {
@@ -39,6 +50,7 @@ struct Estimate {
   double bound_us = 0;     // What the data sheet allows.
   Limiter limiter = Limiter::kLatency;
   std::vector<Term> terms;
+  std::optional<Family> family;  // Whose constants were used; Device::BasisOf gives their origin.
 };
 
 Answer<Estimate> Price(const Work& work, const Device& device, const PriceOptions& options = {});

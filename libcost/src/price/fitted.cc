@@ -1,0 +1,7 @@
+#include "price/fitted.h"
+
+namespace tracecost::cost {
+
+std::vector<Fit> BuiltInFits() { return {}; }
+
+}  // namespace tracecost::cost

@@ -1,0 +1,78 @@
+#include "price/physical_model.h"
+#include "price/roofline.h"
+#include "tracecost/cost/model.h"
+
+namespace tracecost::cost {
+namespace {
+
+bool IsSize(double value) { return std::isfinite(value) && value >= 0; }
+
+Estimate CalibratedOf(const Problem& problem, Family family) {
+  const PhysicalModel& model = ModelOf(family);
+  const Fit& fit = problem.device.FitOf(family);
+  Estimate estimate{.family = family};
+  estimate.estimate_us = model.micros(problem, fit.constants, &estimate);
+  if (fit.residuals.empty()) return estimate;
+
+  const Features features = model.features(problem);
+  double log_factor = 0;
+  for (const ResidualGrid& grid : fit.residuals) log_factor += grid.At(features);
+  estimate.estimate_us *= std::exp(log_factor);
+  estimate.terms.push_back({"residual", std::exp(log_factor), "x"});
+  return estimate;
+}
+
+// A few queries cost no less than one does, though other constants price them.
+void HoldAboveDecode(const Problem& problem, Estimate& estimate) {
+  AttentionShape shape = std::get<AttentionShape>(problem.work.shape);
+  if (shape.seq_q >= shape.seq_kv) return;
+  shape.seq_q = 1;
+  const Answer<Work> decode = CountAttention(shape, problem.work.dtype);
+  if (!decode) return;
+  Estimate least =
+      CalibratedOf({*decode, problem.device, problem.options}, Family::kAttentionDecode);
+  if (least.estimate_us > estimate.estimate_us) estimate = std::move(least);
+}
+
+}  // namespace
+
+std::string_view NameOf(Limiter limiter) {
+  constexpr std::array<std::string_view, 4> kNames = {"compute", "memory", "latency", "network"};
+  return kNames.at(static_cast<size_t>(limiter));
+}
+
+Answer<Estimate> Price(const Work& work, const Device& device, const PriceOptions& options) {
+  if (!IsSize(work.bytes) || !IsSize(work.flops.value_or(0))) {
+    return {.reason = "the work is negative or overflows"};
+  }
+  const Problem problem{work, device, options};
+  const std::optional<Family> family = FamilyOf(problem);
+  if (!family) return {Estimate{}};
+  if (std::string reason = MissingRate(problem); !reason.empty()) return {.reason = reason};
+
+  Estimate estimate =
+      options.model == Model::kRoofline ? RooflineOf(problem) : CalibratedOf(problem, *family);
+  if (estimate.family == Family::kAttention) HoldAboveDecode(problem, estimate);
+  const Estimate bound = BoundOf(problem);
+  estimate.bound_us = bound.bound_us;
+  if (estimate.estimate_us < bound.bound_us) {
+    estimate.estimate_us = bound.bound_us;
+    estimate.limiter = bound.limiter;
+    estimate.terms.push_back({"raised to the bound", bound.bound_us, "us"});
+  }
+  if (!IsSize(estimate.estimate_us)) return {.reason = "the sizes are out of the model's range"};
+  return {std::move(estimate)};
+}
+
+double PhysicalMicros(const Work& work, const Device& device, const PriceOptions& options,
+                      std::span<const double> constants) {
+  const Problem problem{work, device, options};
+  return ModelOf(FamilyOf(problem).value()).micros(problem, constants, nullptr);
+}
+
+Features FeaturesOf(const Work& work, const Device& device, const PriceOptions& options) {
+  const Problem problem{work, device, options};
+  return ModelOf(FamilyOf(problem).value()).features(problem);
+}
+
+}  // namespace tracecost::cost
