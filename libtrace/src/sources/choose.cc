@@ -104,27 +104,33 @@ void DropCutCopies(const Catalog& catalog, Candidates& candidates) {
   });
 }
 
-Choice Narrow(Candidates candidates, const Evidence& evidence) {
+bool IsOfProcess(const Definition& definition, const GraphIdentity& traced) {
+  return !traced.process.empty() &&
+         std::ranges::any_of(definition.graphs, [&](const GraphIdentity& logged) {
+           return logged.process == traced.process;
+         });
+}
+
+Choice Narrow(Candidates candidates, const Evidence& evidence, bool by_hash) {
   if (candidates.empty()) return {};
+  const GraphIdentity& graph = evidence.graph;
   const auto prefer = [&](const auto& passes) { return Prefer(candidates, passes); };
-  // Evidence that fits none of several different kernels shows that the right one is missing.
-  const auto require = [&](const auto& passes) { return prefer(passes) || AllAlike(candidates); };
 
   prefer([&](const Definition& one) { return one.source.name == evidence.launcher_name; });
-  if (evidence.graph.rank) {
+  if (graph.rank) {
     prefer([&](const Definition& one) {
-      return HasRank(one, evidence.graph.rank) || HasRank(one, std::nullopt) || one.graphs.empty();
+      return HasRank(one, graph.rank) || HasRank(one, std::nullopt) || one.graphs.empty();
     });
   }
-  const bool is_settled =
-      require([&](const Definition& one) { return GraphAgrees(one, evidence.graph); }) &&
-      require([&](const Definition& one) { return InputsAgree(one, evidence); }) &&
-      AllAlike(candidates);
-  if (!is_settled) return {.outcome = Outcome::kAmbiguous};
-
-  if (evidence.graph.rank) {
-    prefer([&](const Definition& one) { return HasRank(one, evidence.graph.rank); });
+  if (!prefer([&](const Definition& one) { return GraphAgrees(one, graph); }) && !by_hash) {
+    return {.outcome = Outcome::kNamesake};
   }
+  prefer([&](const Definition& one) { return IsOfProcess(one, graph); });
+  prefer([&](const Definition& one) { return InputsAgree(one, evidence); });
+  if (!AllAlike(candidates)) return {.outcome = Outcome::kAmbiguous};
+
+  // The rest differ only in their comments and their GPU.
+  if (graph.rank) prefer([&](const Definition& one) { return HasRank(one, graph.rank); });
   prefer([](const Definition& one) { return !one.graphs.empty(); });  // A block, over a bare file.
   if (!prefer(&Definition::is_complete)) return {};
   return {Outcome::kFound, candidates.front()};
@@ -187,9 +193,9 @@ Choice Choose(const Catalog& catalog, const Evidence& evidence) {
   DropCutCopies(catalog, candidates);
   if (!by_hash && !evidence.hash.empty() && !candidates.empty() &&
       !DropOtherHashes(candidates, evidence)) {
-    return {.outcome = Outcome::kOtherHash};
+    return {.outcome = Outcome::kNamesake};
   }
-  return Narrow(std::move(candidates), evidence);
+  return Narrow(std::move(candidates), evidence, by_hash);
 }
 
 }  // namespace tracecost::trace

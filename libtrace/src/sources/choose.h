@@ -22,7 +22,8 @@ struct Evidence {
   int device = 0;
 };
 
-enum class Outcome : uint8_t { kFound, kAbsent, kAmbiguous, kOtherHash };
+// kNamesake: the name is defined, but with another hash or in another graph.
+enum class Outcome : uint8_t { kFound, kAbsent, kAmbiguous, kNamesake };
 
 struct Choice {
   Outcome outcome = Outcome::kAbsent;

@@ -34,6 +34,12 @@ CompiledRegions::CompiledRegions(const Trace& trace) : trace_(trace) {
 }
 
 CompiledRegions::Place CompiledRegions::At(ThreadId thread, int64_t time_ns) const {
+  Place place = InGraph(thread, time_ns);
+  place.process = trace_.threads[thread].pid;
+  return place;
+}
+
+CompiledRegions::Place CompiledRegions::InGraph(ThreadId thread, int64_t time_ns) const {
   const RowId region = regions_.At(thread, time_ns);
   const RowId call = calls_.At(thread, time_ns);
   const bool in_call =
@@ -49,8 +55,10 @@ CompiledRegions::Place CompiledRegions::At(ThreadId thread, int64_t time_ns) con
 
 GraphIdentity CompiledRegions::Identify(const Place& place) const {
   const std::string_view id = Between(trace_[place.region], ": ", "_");
-  return {
-      .rank = trace_.metadata.rank, .compile_id = std::string(id), .direction = place.direction};
+  return {.rank = trace_.metadata.rank,
+          .process = std::string(trace_[place.process]),
+          .compile_id = std::string(id),
+          .direction = place.direction};
 }
 
 }  // namespace tracecost::trace

@@ -14,6 +14,7 @@ class CompiledRegions {
   struct Place {
     StringId region = StringId::kEmpty;  // `Torch-Compiled Region: 0/1`
     Direction direction = Direction::kUnknown;
+    StringId process = StringId::kEmpty;
 
     auto operator<=>(const Place&) const = default;
   };
@@ -24,6 +25,8 @@ class CompiledRegions {
   GraphIdentity Identify(const Place& place) const;
 
  private:
+  Place InGraph(ThreadId thread, int64_t time_ns) const;
+
   const Trace& trace_;
   SpanTable regions_;
   SpanTable calls_;  // `CompiledFunction` and `CompiledFunctionBackward`

@@ -18,6 +18,7 @@ enum class Direction : uint8_t { kUnknown, kForward, kBackward };  // Inference 
 // Which compiled graph a kernel belongs to, as far as a log or a trace says.
 struct GraphIdentity {
   std::optional<int> rank;
+  std::string process;
   std::string compile_id;  // `0/1`
   Direction direction = Direction::kUnknown;
 

@@ -123,4 +123,14 @@ void ReadLogPaths(const std::vector<std::string>& paths, Catalog& catalog) {
   WarnOfCutKernels(catalog);
 }
 
+std::vector<KernelSource> ReadKernelSources(const std::vector<std::string>& logs) {
+  Catalog catalog;
+  ReadLogPaths(logs, catalog);
+  std::vector<KernelSource> sources;
+  for (const Definition& definition : catalog.definitions()) {
+    if (definition.is_complete) sources.push_back(definition.source);
+  }
+  return sources;
+}
+
 }  // namespace tracecost::trace

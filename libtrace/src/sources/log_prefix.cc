@@ -129,7 +129,7 @@ LogLine SplitLogLine(std::string_view whole) {
 
 std::string_view LearntPrefix::Strip(std::string_view line) {
   const std::string_view head = line.substr(0, kMaxPrefixBytes);
-  for (const std::string_view anchor : {"Output code:", "# kernel path: "}) {
+  for (const std::string_view anchor : {"Output code:", "# AOT ID: ", "# kernel path: "}) {
     const size_t start = head.find(anchor);
     if (start == kNone) continue;
     prefix_ = line.substr(0, start);

@@ -28,12 +28,12 @@ Payload PayloadOf(std::string_view record) {
   return Contains(kind, "_kernel_stack_traces\"") ? Payload::kStacks : Payload::kIgnored;
 }
 
-GraphIdentity GraphOfRecord(std::string_view record) {
+GraphIdentity GraphOfRecord(const LogLine& line) {
   const auto number = [&](std::string_view key) {
-    std::string_view value = Between(record, fmt::format("\"{}\": ", key), "}");
+    std::string_view value = Between(line.text, fmt::format("\"{}\": ", key), "}");
     return std::string(ConsumeDigits(value).substr(0, 9));
   };
-  GraphIdentity graph;
+  GraphIdentity graph{.process = std::string(line.process)};
   if (const std::string rank = number("rank"); !rank.empty()) graph.rank = std::stoi(rank);
   if (const std::string frame = number("frame_id"); !frame.empty()) {
     graph.compile_id = fmt::format("{}/{}", frame, number("frame_compile_id"));
@@ -52,6 +52,7 @@ struct Process {
   PrintedGraphs printed;
   GraphLines* printing = nullptr;  // The graph whose lines are coming.
   Payload payload = Payload::kNone;
+  bool tags_its_code = false;  // With `[__output_code]`, which a custom format may lack.
 };
 
 class LogReader {
@@ -91,22 +92,25 @@ class LogReader {
   // the unprefixed lines of its launcher.
   void AddPrefixed(const LogLine& line, uint64_t number) {
     if (line.artifact.empty() && line.text.starts_with("{\"")) {
-      BeginPayload(line.text, Unprefixed(line.launcher));
+      BeginPayload(line, Unprefixed(line.launcher));
       return;
     }
     Process& process = Find({line.launcher, line.rank, line.process, true});
+    const bool is_code = line.artifact == "output_code";
+    process.tags_its_code |= is_code;
     if (line.text.starts_with("Output code:")) {
-      const GraphIdentity graph{.rank = line.rank, .compile_id = std::string(line.compile_id)};
-      BeginModule(graph, process);
-      BeginModule(graph, Unprefixed(line.launcher));
-    } else if (line.artifact == "output_code") {
-      // A log may start in the middle of a module.
-      process.modules.graph().rank = line.rank;
-      process.modules.graph().compile_id = line.compile_id;
+      BeginModule({}, process);
+      BeginModule({line.rank, std::string(line.process), std::string(line.compile_id)},
+                  Unprefixed(line.launcher));
+    } else if (is_code || (line.artifact.empty() && !process.tags_its_code)) {
+      // From each line, since a log may start in the middle of a module.
+      GraphIdentity& graph = process.modules.graph();
+      graph.rank = line.rank;
+      graph.process = line.process;
+      graph.compile_id = line.compile_id;
       process.modules.Add(line.text, number, process.printed);
-    } else {
-      AddOther(line.text, process);
     }
+    if (!is_code) AddOther(line.text, process);
   }
 
   void AddUnprefixed(const LogLine& line, uint64_t number) {
@@ -130,11 +134,11 @@ class LogReader {
     process.payload = Payload::kNone;
   }
 
-  static void BeginPayload(std::string_view record, Process& process) {
-    const Payload payload = PayloadOf(record);
+  static void BeginPayload(const LogLine& record, Process& process) {
+    const Payload payload = PayloadOf(record.text);
     if (payload == Payload::kModule) BeginModule(GraphOfRecord(record), process);
     if (payload == Payload::kPostGradGraph) process.printed.post_grad = {};
-    process.payload = Contains(record, "\"has_payload\"") ? payload : Payload::kNone;
+    process.payload = Contains(record.text, "\"has_payload\"") ? payload : Payload::kNone;
   }
 
   static void AddPayload(std::string_view text, uint64_t number, Process& process) {

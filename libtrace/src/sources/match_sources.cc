@@ -76,11 +76,11 @@ class Matcher {
           "that name, and the trace does not say which one ran.",
           ListOfNames(ambiguous_)));
     }
-    if (!other_hash_.empty()) {
+    if (!namesakes_.empty()) {
       matches_.warnings.push_back(fmt::format(
-          "The source of {} was left out: the logs have that name, but with another hash than the "
-          "trace. Are they from another run?",
-          ListOfNames(other_hash_)));
+          "The source of {} was left out: the logs have that name, but with another hash or in "
+          "another graph than the trace. Are they from another run, or incomplete?",
+          ListOfNames(namesakes_)));
     }
     return std::move(matches_);
   }
@@ -160,7 +160,7 @@ class Matcher {
     const std::string name(evidence.launcher_name.empty() ? FunctionName(evidence.event_name)
                                                           : evidence.launcher_name);
     if (choice.outcome == Outcome::kAmbiguous) ambiguous_.insert(name);
-    if (choice.outcome == Outcome::kOtherHash) other_hash_.insert(name);
+    if (choice.outcome == Outcome::kNamesake) namesakes_.insert(name);
     return nullptr;
   }
 
@@ -217,7 +217,7 @@ class Matcher {
   std::unordered_map<const Definition*, RowId> rows_;
   std::unordered_map<std::string, const Definition*> kernel_files_;
   std::set<std::string> ambiguous_;
-  std::set<std::string> other_hash_;
+  std::set<std::string> namesakes_;
   SourceMatches matches_;
 };
 
@@ -225,16 +225,6 @@ class Matcher {
 
 SourceMatches MatchSources(const Trace& trace, const SourceOptions& options) {
   return Matcher(trace, options).Match();
-}
-
-std::vector<KernelSource> ReadKernelSources(const std::vector<std::string>& logs) {
-  Catalog catalog;
-  ReadLogPaths(logs, catalog);
-  std::vector<KernelSource> sources;
-  for (const Definition& definition : catalog.definitions()) {
-    if (definition.is_complete) sources.push_back(definition.source);
-  }
-  return sources;
 }
 
 }  // namespace tracecost::trace
