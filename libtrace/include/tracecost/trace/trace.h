@@ -26,7 +26,8 @@ struct Counters {
   uint64_t gpu_events_without_launch = 0;
   uint64_t gpu_events_before_launch = 0;
   uint64_t launches_without_gpu_event = 0;
-  int64_t profiler_overhead_ns = 0;  // The summed `overhead` events.
+  uint64_t events_with_args_to_replace = 0;  // Ours from an earlier run, or not an object.
+  int64_t profiler_overhead_ns = 0;          // The summed `overhead` events.
   bool external_id_copies_correlation = false;
 };
 

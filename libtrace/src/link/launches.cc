@@ -1,0 +1,136 @@
+#include "link/launches.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <span>
+#include <tuple>
+
+#include "read/damage.h"
+
+namespace tracecost::trace {
+namespace {
+
+constexpr uint32_t kAnyProcess = kNoRow;
+
+// Runtime calls by id and, if asked, process; then by start.
+class LaunchIndex {
+ public:
+  struct Entry {
+    uint64_t key;
+    RowId row;
+    auto operator<=>(const Entry&) const = default;
+  };
+
+  LaunchIndex(const Trace& trace, bool by_process) {
+    entries_.reserve(trace.runtime_calls.size());
+    for (RowId row = 0; row < trace.runtime_calls.size(); ++row) {
+      const RuntimeCall& call = trace.runtime_calls[row];
+      const uint32_t process = by_process ? trace.threads[call.thread].process : kAnyProcess;
+      if (call.correlation != 0) entries_.push_back({KeyOf(call.correlation, process), row});
+    }
+    // Ids mostly follow time already, which a merge sort profits from.
+    std::ranges::stable_sort(entries_, {}, &Entry::key);
+  }
+
+  std::span<const Entry> Find(uint32_t correlation, uint32_t process) const {
+    return std::ranges::equal_range(entries_, KeyOf(correlation, process), {}, &Entry::key);
+  }
+
+ private:
+  static uint64_t KeyOf(uint32_t correlation, uint32_t process) {
+    return uint64_t{correlation} << 32 | process;
+  }
+
+  std::vector<Entry> entries_;
+};
+
+// Chooses among launches with one id, for GPU events that come in the order of their starts.
+class Chooser {
+ public:
+  explicit Chooser(const Trace& trace) : calls_(trace.runtime_calls) {}
+
+  RowId Choose(std::span<const LaunchIndex::Entry> candidates, const GpuEvent& event) {
+    if (candidates.size() <= 1) return candidates.empty() ? kNoRow : candidates.front().row;
+    const auto later =
+        std::ranges::partition_point(candidates, [&](const LaunchIndex::Entry& entry) {
+          return calls_[entry.row].start_ns <= event.start_ns;
+        });
+    if (later == candidates.begin()) return kNoRow;
+    const RowId latest = later[-1].row;
+    if (later - 1 != candidates.begin() && IsRival(later[-2].row, calls_[latest])) return kNoRow;
+    answered_at_.try_emplace(latest, event.start_ns);
+    return latest;
+  }
+
+ private:
+  // An earlier launch is no rival once its own event has run, nor if it is the runtime call around
+  // a driver call.
+  bool IsRival(RowId earlier, const RuntimeCall& latest) const {
+    if (calls_[earlier].thread == latest.thread && calls_[earlier].end_ns >= latest.end_ns)
+      return false;
+    const auto answer = answered_at_.find(earlier);
+    return answer == answered_at_.end() || answer->second > latest.start_ns;
+  }
+
+  const Column<RuntimeCall>& calls_;
+  std::map<RowId, int64_t> answered_at_;
+};
+
+// Ids are per process, and each process of a merged file usually drives a GPU of its own.
+std::map<int16_t, uint32_t> OwnersOfDevices(const Trace& trace) {
+  std::map<int16_t, std::map<uint32_t, uint64_t>> votes;
+  for (const GpuEvent& event : trace.gpu_events) {
+    if (event.launch == kNoRow) continue;
+    ++votes[event.device][trace.threads[trace.runtime_calls[event.launch].thread].process];
+  }
+  std::map<int16_t, uint32_t> owners;
+  for (const auto& [device, of_process] : votes) {
+    uint64_t total = 0;
+    for (const auto& [process, count] : of_process) total += count;
+    for (const auto& [process, count] : of_process) {
+      if (3 * count > 2 * total) owners[device] = process;
+    }
+  }
+  return owners;
+}
+
+void ChooseByProcess(Trace& trace, std::span<const RowId> rows) {
+  const std::map<int16_t, uint32_t> owners = OwnersOfDevices(trace);
+  const LaunchIndex index(trace, true);
+  Chooser chooser(trace);
+  for (const RowId row : rows) {
+    GpuEvent& event = trace.gpu_events[row];
+    const auto owner = owners.find(event.device);
+    if (owner == owners.end()) continue;
+    const RowId launch = chooser.Choose(index.Find(event.correlation, owner->second), event);
+    if (launch != kNoRow) event.launch = launch;
+  }
+}
+
+}  // namespace
+
+void FindLaunches(Trace& trace) {
+  std::vector<RowId> with_shared_id;
+  {
+    const LaunchIndex index(trace, false);
+    Chooser chooser(trace);
+    for (RowId row = 0; row < trace.gpu_events.size(); ++row) {
+      GpuEvent& event = trace.gpu_events[row];
+      const auto candidates = index.Find(event.correlation, kAnyProcess);
+      event.launch = chooser.Choose(candidates, event);
+      if (candidates.size() > 1) with_shared_id.push_back(row);
+    }
+  }
+  if (with_shared_id.empty()) return;
+  ChooseByProcess(trace, with_shared_id);
+  const auto undecided = std::ranges::count(
+      with_shared_id, kNoRow, [&](RowId row) { return trace.gpu_events[row].launch; });
+  trace.warnings.push_back(
+      fmt::format("Launches have duplicate correlation ids: of the {} affected, process and time "
+                  "settled the launch of {}.",
+                  Counted(with_shared_id.size(), "GPU event"), with_shared_id.size() - undecided));
+}
+
+}  // namespace tracecost::trace

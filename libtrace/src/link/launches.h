@@ -1,0 +1,11 @@
+#pragma once
+
+#include "tracecost/trace/trace.h"
+
+namespace tracecost::trace {
+
+// Sets each GPU event's `launch`, by `correlation`. Where launches share an id, process and time
+// decide; an event that still fits several gets none, with a warning.
+void FindLaunches(Trace& trace);
+
+}  // namespace tracecost::trace

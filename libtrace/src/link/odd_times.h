@@ -1,0 +1,10 @@
+#pragma once
+
+#include "tracecost/trace/trace.h"
+
+namespace tracecost::trace {
+
+// Marks GPU events that sit at time zero, cuts impossible durations short, and warns of both.
+void FlagOddTimes(Trace& trace);
+
+}  // namespace tracecost::trace

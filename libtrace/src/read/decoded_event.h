@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+
+#include "tracecost/trace/events.h"
+
+namespace tracecost::trace {
+
+enum class EventKind : uint8_t {
+  kOther,
+  kOp,
+  kAnnotation,
+  kModule,
+  kFrame,
+  kRuntimeCall,
+  kKernel,
+  kMemcpy,
+  kMemset,
+  kOverhead,
+  kOtherAccelerator,
+};
+
+// What the join needs of an event, whatever its kind.
+struct DecodedEvent {
+  int64_t start_ns = 0;
+  int64_t duration_ns = 0;
+  EventPosition position = 0;
+  int64_t sequence = -1;  // Autograd's on an op, the collective's on a kernel.
+  uint32_t correlation = 0;
+  uint32_t external_id = 0;
+  StringId pid{};
+  StringId tid{};
+  StringId name{};
+  StringId args{};
+  StringId code{};
+  int16_t device = -1;
+  EventKind kind = EventKind::kOther;
+  char phase = 'X';  // Or `B` or `E`.
+  bool is_backward = false;
+  bool has_args_key = false;
+};
+
+}  // namespace tracecost::trace

@@ -1,0 +1,207 @@
+#include "read/envelope.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "read/file_kind.h"
+#include "read/json_mender.h"
+#include "read/json_tokens.h"
+#include "read/landmarks.h"
+#include "tracecost/trace/limits.h"
+
+namespace tracecost::trace {
+namespace {
+
+constexpr std::string_view kEventsKey = "\"traceEvents\"";
+constexpr size_t kNowhere = std::string_view::npos;
+constexpr size_t kFirstRead = size_t{1} << 16;
+// Each costs a scan of all the text before or after it.
+constexpr int kMaxRetries = 8;
+
+// Where to go on after a value that is beyond repair.
+size_t FindKnownKey(std::string_view text, size_t from) {
+  size_t first = text.size();
+  for (const std::string_view key : {"\"deviceProperties\"", "\"distributedInfo\"", "\"traceName\"",
+                                     "\"baseTimeNanoseconds\"", "\"displayTimeUnit\""}) {
+    first = std::min(first, text.substr(0, first).find(key, from));
+  }
+  return first;
+}
+
+struct Members {
+  std::string text;  // Each is followed by a comma.
+  size_t end = 0;    // Of the last thing read: a `}`, or the end of the text.
+};
+
+// Keeps the top-level members that are valid or can be repaired.
+Members MendMembers(std::string_view text, uint64_t offset, const std::string& file,
+                    Damage& damage) {
+  Members members;
+  size_t& at = members.end;
+  for (int failures = 0;;) {
+    at = std::min(text.find_first_not_of(", \n\r\t", at), text.size());
+    if (at == text.size() || text[at] == '}') return members;
+    const KeyMatch key = MatchKey(text, at);
+    const size_t start = SkipSpace(text, key.end);
+    ScannedValue value;
+    if (key.found && IsValidJson(text.substr(at, key.name.size() + 2))) {
+      value = MendValue(text.substr(start), true, ValueRole::kTopLevelMember);
+    }
+    if (value.verdict == Verdict::kTooDeep) ThrowAt(file, offset + start, TooDeepMessage());
+    if (value.verdict == Verdict::kBroken) {
+      damage.dropped_metadata.Note(offset + at);
+      at = ++failures > kMaxRetries ? text.size() : FindKnownKey(text, at + 1);
+      continue;
+    }
+    const bool is_repaired = value.verdict == Verdict::kRepaired;
+    if (is_repaired) damage.repaired_metadata.Note(offset + start + value.first_fault);
+    members.text += fmt::format("\n  {}{},", text.substr(at, start - at),
+                                is_repaired ? value.repaired : text.substr(start, value.length));
+    at = start + value.length;
+  }
+}
+
+// Notes a repair that was only a matter of commas, which MendMembers passes over.
+void NoteIfUnnoted(const Damage& before, uint64_t offset, Damage& damage) {
+  if (damage.repaired_metadata.count == before.repaired_metadata.count &&
+      damage.dropped_metadata.count == before.dropped_metadata.count) {
+    damage.repaired_metadata.Note(offset);
+  }
+}
+
+struct EventsKey {
+  size_t key;
+  size_t array;  // Just past the `[`.
+};
+
+std::optional<EventsKey> FindEventsKey(std::string_view text, size_t from) {
+  for (size_t at = text.find(kEventsKey, from); at != kNowhere;
+       at = text.find(kEventsKey, at + 1)) {
+    const KeyMatch key = MatchKey(text, at);
+    const size_t bracket = SkipSpace(text, key.end);
+    if (key.found && text.substr(bracket).starts_with('[')) return EventsKey{at, bracket + 1};
+  }
+  return std::nullopt;
+}
+
+class HeadReader {
+ public:
+  HeadReader(Input& input, const std::string& file) : input_(input), file_(file) {}
+
+  Head Read(Damage& damage) {
+    while (ReadMore() && SkipSpace(text_, 0) == text_.size()) {
+    }
+    if (input_.cut_off() && text_.empty())
+      ThrowAt(file_, 0, "the compressed data is cut off before any text");
+    RefuseKnownOtherFile(text_, file_);
+    const size_t first = SkipSpace(text_, 0);
+    if (text_[first] == '[')
+      return {text_.substr(0, first + 1), first + 1, text_.substr(first + 1), true};
+
+    const EventsKey events = FindTopLevelEvents();
+    Head head{text_.substr(0, events.array), events.array, text_.substr(events.array)};
+    const ScannedValue whole = CheckValue(head.text + "]}");
+    if (whole.verdict == Verdict::kValid && whole.length == head.text.size() + 2) return head;
+
+    const Damage before = damage;
+    const std::string_view members =
+        std::string_view(text_).substr(first + 1, events.key - first - 1);
+    const Members mended = MendMembers(members, first + 1, file_, damage);
+    if (mended.end < members.size()) damage.dropped_metadata.Note(first + 1 + mended.end);
+    NoteIfUnnoted(before, whole.first_fault, damage);
+    head.text = fmt::format("{{{}\n  {}: [", mended.text, kEventsKey);
+    return head;
+  }
+
+ private:
+  bool ReadMore() {
+    if (ended_ || text_.size() >= kMaxMetadataBytes) return false;
+    const size_t used = text_.size();
+    text_.resize(std::max(kFirstRead, 2 * used));
+    const size_t count = input_.Read(&text_[used], text_.size() - used);
+    ended_ = used + count < text_.size();
+    text_.resize(used + count);
+    return count > 0;
+  }
+
+  // The key may occur inside other metadata too, which is then still open where it stands.
+  EventsKey FindTopLevelEvents() {
+    std::optional<EventsKey> last;
+    for (int tries = 0; tries < kMaxRetries;) {
+      const std::optional<EventsKey> found = FindEventsKey(text_, last ? last->array : 0);
+      if (!found && ReadMore()) continue;
+      if (!found) break;
+      last = found;
+      ++tries;
+      const ScannedValue head = CheckValue(text_.substr(0, found->array) + "]}");
+      if (head.verdict != Verdict::kBroken || head.first_fault <= found->array) break;
+    }
+    if (!last) RefuseWithoutEvents();
+    return *last;
+  }
+
+  [[noreturn]] void RefuseWithoutEvents() const {
+    const ScannedValue value = CheckValue(text_);
+    if (value.verdict == Verdict::kTooDeep) ThrowAt(file_, 0, TooDeepMessage());
+    if (value.verdict == Verdict::kValid) {
+      ThrowNotATrace(file_,
+                     "it is JSON with no `traceEvents` array. Pass the file that "
+                     "export_chrome_trace() wrote.");
+    }
+    if (!ended_) ThrowMetadataTooLarge(file_, 0);
+    ThrowAt(file_, text_.size(),
+            "the file is cut off before its first event: it has no `traceEvents` array");
+  }
+
+  Input& input_;
+  const std::string& file_;
+  std::string text_;
+  bool ended_ = false;
+};
+
+}  // namespace
+
+Head ReadHead(Input& input, const std::string& file, Damage& damage) {
+  return HeadReader(input, file).Read(damage);
+}
+
+std::string MendTail(std::string tail, uint64_t offset, bool is_bare_array, const std::string& file,
+                     Damage& damage) {
+  if (IsValidJson((is_bare_array ? "[" : "{\"\":[") + tail)) return tail;
+  const size_t after_array = tail.find(']') + 1;
+  // Files that were joined with `cat`: dropping the second would lose its events.
+  if (const std::optional<EventsKey> second = FindEventsKey(tail, after_array)) {
+    ThrowAt(file, offset + second->key,
+            "a second trace follows the first. Pass each as a file of its own");
+  }
+  const std::string_view rest = std::string_view(tail).substr(after_array);
+  offset += after_array;
+  if (is_bare_array) {
+    damage.dropped_metadata.Note(offset + SkipSpace(rest, 0));
+    return "]\n";
+  }
+  const Damage before = damage;
+  Members members = MendMembers(rest, offset, file, damage);
+  if (members.end == rest.size() && !TrimEnd(rest).ends_with('}')) {
+    damage.cut_off_at = offset + rest.size();
+    damage.dropped_metadata = before.dropped_metadata;
+  } else if (const size_t extra = SkipSpace(rest, members.end + 1); extra < rest.size()) {
+    damage.dropped_metadata.Note(offset + extra);
+  } else {
+    NoteIfUnnoted(before, offset, damage);
+  }
+  std::string mended = "]," + members.text;
+  mended.pop_back();
+  return mended + "\n}\n";
+}
+
+void ThrowMetadataTooLarge(const std::string& file, uint64_t offset) {
+  ThrowAt(
+      file, offset,
+      fmt::format("more than {} MiB of JSON lies outside a `traceEvents` array, which is the limit",
+                  kMaxMetadataBytes >> 20));
+}
+
+}  // namespace tracecost::trace

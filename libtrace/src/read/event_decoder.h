@@ -1,0 +1,50 @@
+// The fast path: checks and decodes a run of events with simdjson On-Demand.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "read/decoded_event.h"
+#include "tracecost/trace/string_pool.h"
+
+namespace tracecost::trace {
+
+struct DecodedRun {
+  // Positions are relative to the run. Ids are into `tokens`, which holds JSON as written.
+  std::vector<DecodedEvent> events;
+  StringPool tokens;
+  uint64_t tokens_generation = 0;  // Ids last from run to run, until this changes.
+
+  struct Counts {
+    uint64_t events = 0;
+    uint64_t with_phase = 0;
+    uint64_t python_frames = 0;
+    uint64_t without_category = 0;
+    uint64_t without_time = 0;
+    uint64_t with_args_to_replace = 0;
+  } counts;
+  std::optional<size_t> excessive_rank_at;
+};
+
+// One thread's decoder.
+class EventDecoder {
+ public:
+  // Writable bytes that must follow a run; one must precede it too.
+  static constexpr size_t kPadding = 128;
+
+  explicit EventDecoder(bool keep_frames);
+  ~EventDecoder();
+
+  // Returns false unless the text is whole events in valid JSON, with a comma before each but,
+  // without `follows_event`, the first. The text is left as it was.
+  bool Decode(char* text, size_t size, bool follows_event);
+  const DecodedRun& run() const;
+
+ private:
+  class Parser;
+  std::unique_ptr<Parser> parser_;
+};
+
+}  // namespace tracecost::trace

@@ -1,0 +1,46 @@
+// Forgiving readers of values in valid JSON.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "tracecost/trace/json_cursor.h"
+
+namespace tracecost::trace {
+
+// Calls visit(item) on each item of `array`, if it is one.
+template <typename Visit>
+void ForEachItem(std::string_view array, Visit&& visit) {
+  JsonCursor cursor(array);
+  if (!cursor.Enter('[')) return;
+  while (cursor.More()) visit(cursor.Take());
+}
+
+inline std::optional<int> ParseInt(std::string_view token) {
+  const std::optional<int64_t> value = ParseInteger(token);
+  return value && std::in_range<int>(*value) ? std::optional(static_cast<int>(*value))
+                                             : std::nullopt;
+}
+
+// Empty for null, which is what a missing value is repaired to.
+inline std::string TextOf(std::string_view token) {
+  return token == "null" ? "" : DecodeString(token);
+}
+
+// A list of ranks, as an array or inside a string. Empty if it was shortened with `...`.
+inline std::vector<int> ParseRanks(std::string_view token) {
+  std::vector<int> ranks;
+  bool is_whole = true;
+  ForEachItem(Unquoted(token), [&](std::string_view item) {
+    const std::optional<int> rank = ParseInt(item);
+    is_whole &= rank.has_value();
+    ranks.push_back(rank.value_or(0));
+  });
+  return is_whole ? ranks : std::vector<int>();
+}
+
+}  // namespace tracecost::trace

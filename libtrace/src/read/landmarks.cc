@@ -1,0 +1,54 @@
+#include "read/landmarks.h"
+
+#include <algorithm>
+#include <array>
+
+#include "read/json_tokens.h"
+
+namespace tracecost::trace {
+
+KeyMatch MatchKey(std::string_view text, size_t at) {
+  if (at >= text.size()) return {.ran_out = true};
+  if (text[at] != '"') return {};
+  const std::string_view rest = text.substr(at + 1, kMaxKeyBytes);
+  const size_t length = rest.find_first_of("\"\n");
+  if (length == std::string_view::npos) return {.ran_out = rest.size() < kMaxKeyBytes};
+  if (rest[length] != '"') return {};
+  const size_t colon = SkipSpace(text, at + length + 2);
+  if (colon == text.size()) return {.ran_out = true};
+  return {.found = text[colon] == ':', .name = rest.substr(0, length), .end = colon + 1};
+}
+
+bool IsEventKey(std::string_view name) {
+  static constexpr std::array<std::string_view, 11> kKeys = {
+      "ph", "cat", "name", "pid", "tid", "ts", "dur", "args", "id", "bp", "s"};
+  return std::ranges::find(kKeys, name) != kKeys.end();
+}
+
+KeyMatch MatchEventStart(std::string_view text, size_t at) {
+  KeyMatch key = MatchKey(text, SkipSpace(text, at + 1));
+  if (!key.found) return key;
+  const std::string_view before = TrimEnd(text.substr(0, at));
+  const bool starts_line = text.substr(before.size(), at - before.size()).find('\n') != text.npos;
+  const bool follows_object =
+      before.ends_with(',') && TrimEnd(before.substr(0, before.size() - 1)).ends_with('}');
+  const bool is_nested = before.ends_with(':') || before.ends_with('[');
+  // The entries of `deviceProperties` start with an id.
+  key.found = !is_nested && IsEventKey(key.name) && key.name != "id" &&
+              (starts_line || follows_object || key.name == "ph");
+  return key;
+}
+
+size_t GuessLastEventBoundary(std::string_view text) {
+  for (size_t brace = text.rfind('{'); brace != text.npos && brace > 0;
+       brace = text.rfind('{', brace - 1)) {
+    const std::string_view before = TrimEnd(text.substr(0, brace));
+    if (!before.ends_with(',') || !text.substr(SkipSpace(text, brace + 1)).starts_with('"'))
+      continue;
+    const size_t comma = before.size() - 1;
+    if (TrimEnd(before.substr(0, comma)).ends_with('}')) return comma;
+  }
+  return text.npos;
+}
+
+}  // namespace tracecost::trace

@@ -1,0 +1,31 @@
+// Finds structure by its look alone, for where quotes can't be trusted.
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+namespace tracecost::trace {
+
+// How far past a place these functions may read, beyond white space.
+inline constexpr size_t kMaxKeyBytes = 200;
+
+struct KeyMatch {
+  bool found = false;
+  bool ran_out = false;  // The text ended too soon to tell.
+  std::string_view name;
+  size_t end = 0;  // Just past the colon.
+};
+
+// Matches `"name":` at `at`.
+KeyMatch MatchKey(std::string_view text, size_t at);
+
+// `ph`, `name`, `ts`, ...
+bool IsEventKey(std::string_view name);
+
+// Whether the `{` at `at` looks like the start of an event rather than of something inside one.
+KeyMatch MatchEventStart(std::string_view text, size_t at);
+
+// The comma of the last `},{"`, with any white space, or npos. Nearly always between two events.
+size_t GuessLastEventBoundary(std::string_view text);
+
+}  // namespace tracecost::trace

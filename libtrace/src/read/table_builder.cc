@@ -1,0 +1,206 @@
+#include "read/table_builder.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+#include <limits>
+#include <numeric>
+#include <tuple>
+#include <utility>
+
+#include "read/begin_end_pairs.h"
+#include "read/damage.h"
+#include "tracecost/trace/json_cursor.h"
+#include "tracecost/trace/json_text.h"
+#include "tracecost/trace/parallel.h"
+
+namespace tracecost::trace {
+namespace {
+
+constexpr std::string_view kModulePrefix = "nn.Module: ";
+// No profile lasts a day. Refusing longer slices also keeps sums of them within 64 bits.
+constexpr int64_t kMaxDurationNanos = 24 * 3'600'000'000'000;
+
+// One spelling for each pid or tid: 7, "7" and 7e0 are the same.
+std::string CanonicalId(std::string_view token) {
+  if (const std::optional<int64_t> number = ParseInteger(token)) return std::to_string(*number);
+  std::string quoted;
+  AppendJsonString(quoted, DecodeString(token));
+  return quoted;
+}
+
+template <typename Convert>
+StringId Translate(StringId token, std::vector<StringId>& known, Convert convert) {
+  StringId& id = known[static_cast<size_t>(token)];
+  if (id == StringId::kEmpty) id = convert(token);
+  return id;
+}
+
+}  // namespace
+
+void TableBuilder::Add(const DecodedRun& run, EventPosition position, TokenMap& map) {
+  if (map.generation != run.tokens_generation) map = {.generation = run.tokens_generation};
+  map.as_text.resize(run.tokens.size());
+  map.as_json.resize(run.tokens.size());
+  StringPool& strings = trace_.strings;
+  const auto text = [&](StringId token) {
+    return token == StringId::kEmpty ? token : Translate(token, map.as_text, [&](StringId id) {
+      return strings.Intern(DecodeString(run.tokens[id]));
+    });
+  };
+  const auto identifier = [&](StringId token) {
+    return Translate(token, map.as_json,
+                     [&](StringId id) { return strings.Intern(CanonicalId(run.tokens[id])); });
+  };
+
+  for (DecodedEvent event : run.events) {
+    event.position += position;
+    event.pid = identifier(event.pid);
+    event.tid = identifier(event.tid);
+    event.name = text(event.name);
+    event.args = text(event.args);
+    event.code = text(event.code);
+    event.phase == 'X' ? AddRow(event) : edges_.push_back(event);
+  }
+  counts_.events += run.counts.events;
+  counts_.with_phase += run.counts.with_phase;
+  counts_.python_frames += run.counts.python_frames;
+  counts_.without_category += run.counts.without_category;
+  counts_.without_time += run.counts.without_time;
+  counts_.with_args_to_replace += run.counts.with_args_to_replace;
+}
+
+void TableBuilder::AddRow(const DecodedEvent& event) {
+  if (event.kind == EventKind::kOther) return;
+  const bool is_possible = event.duration_ns >= 0 && event.duration_ns <= kMaxDurationNanos;
+  bad_durations_ += is_possible ? 0 : 1;
+  const int64_t end_ns = event.start_ns + (is_possible ? event.duration_ns : 0);
+  const auto span = [&](StringId name) {
+    const auto sequence =
+        static_cast<int32_t>(event.sequence < 0 ? -1 : event.sequence & 0x7fffffff);
+    return Span{event.start_ns, end_ns,     event.position, event.external_id, ThreadOf(event),
+                name,           event.args, sequence,       event.is_backward, event.has_args_key};
+  };
+  switch (event.kind) {
+    case EventKind::kOp:
+      return ops_.push_back(span(event.name));
+    case EventKind::kAnnotation:
+      return annotations_.push_back(span(event.name));
+    case EventKind::kFrame:
+      return frames_.push_back(span(event.name));
+    case EventKind::kModule:
+      return modules_.push_back(
+          span(trace_.strings.Intern(trace_[event.name].substr(kModulePrefix.size()))));
+    case EventKind::kRuntimeCall:
+      return trace_.runtime_calls.push_back({event.start_ns, end_ns, event.position,
+                                             event.correlation, ThreadOf(event), event.name,
+                                             event.args});
+    case EventKind::kOverhead:
+      trace_.counters.profiler_overhead_ns = std::min(
+          trace_.counters.profiler_overhead_ns + end_ns - event.start_ns, kMaxDurationNanos);
+      return;
+    case EventKind::kOtherAccelerator:
+      ++trace_.counters.other_accelerator_events;
+      return;
+    default:
+      return trace_.gpu_events.push_back(GpuRow(event, end_ns, ThreadOf(event)));
+  }
+}
+
+GpuEvent TableBuilder::GpuRow(const DecodedEvent& event, int64_t end_ns, ThreadId thread) const {
+  int64_t device = event.device;
+  if (device < 0) device = ParseInteger(trace_[event.pid]).value_or(0);
+  return {
+      .start_ns = event.start_ns,
+      .end_ns = end_ns,
+      .position = event.position,
+      .correlation = event.correlation,
+      .external_id = event.external_id,
+      .thread = thread,
+      .name = event.name,
+      .args = event.args,
+      .embedded_code = event.code,
+      .launch = kNoRow,
+      .op = kNoRow,
+      .sequence = event.sequence,
+      .device = static_cast<int16_t>(device >= 0 && std::in_range<int16_t>(device) ? device : 0),
+      .kind = event.kind == EventKind::kKernel   ? GpuKind::kKernel
+              : event.kind == EventKind::kMemcpy ? GpuKind::kMemcpy
+                                                 : GpuKind::kMemset,
+      .has_args_key = event.has_args_key,
+  };
+}
+
+ThreadId TableBuilder::ThreadOf(const DecodedEvent& event) {
+  const uint64_t key = static_cast<uint64_t>(event.pid) << 32 | static_cast<uint64_t>(event.tid);
+  const auto [entry, is_new] = thread_ids_.try_emplace(key, trace_.threads.size());
+  if (is_new) trace_.threads.push_back({event.pid, event.tid, 0});
+  return entry->second;
+}
+
+void TableBuilder::Finish(int threads) {
+  const uint64_t unpaired_edges =
+      PairBeginsWithEnds(std::move(edges_), [&](const DecodedEvent& event) { AddRow(event); });
+  RenumberThreads();
+  SortTables(threads);
+  trace_.counters.events = counts_.events;
+  trace_.counters.python_frames = counts_.python_frames;
+  trace_.counters.events_with_args_to_replace = counts_.with_args_to_replace;
+  WarnOfOddEvents(unpaired_edges);
+}
+
+// By pid and tid, so that nothing depends on the order of the file.
+void TableBuilder::RenumberThreads() {
+  std::vector<ThreadId> order(trace_.threads.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](ThreadId id) {
+    const std::string_view pid = trace_[trace_.threads[id].pid];
+    const std::string_view tid = trace_[trace_.threads[id].tid];
+    return std::tuple(pid.size(), pid, tid.size(), tid);
+  });
+  std::vector<Thread> sorted;
+  std::vector<ThreadId> new_ids(order.size());
+  for (const ThreadId id : order) {
+    Thread thread = trace_.threads[id];
+    if (!sorted.empty()) thread.process = sorted.back().process + (sorted.back().pid != thread.pid);
+    new_ids[id] = static_cast<ThreadId>(sorted.size());
+    sorted.push_back(thread);
+  }
+  trace_.threads = std::move(sorted);
+  const auto renumber = [&](auto&... tables) {
+    (std::ranges::for_each(tables, [&](auto& row) { row.thread = new_ids[row.thread]; }), ...);
+  };
+  renumber(ops_, annotations_, modules_, frames_, trace_.runtime_calls, trace_.gpu_events);
+}
+
+void TableBuilder::SortTables(int threads) {
+  const StringPool& strings = trace_.strings;
+  const auto by_start = [&](const auto& a, const auto& b) {
+    if (a.start_ns != b.start_ns) return a.start_ns < b.start_ns;
+    return std::tuple(b.end_ns, a.thread, a.correlation, strings[a.name], a.position) <
+           std::tuple(a.end_ns, b.thread, b.correlation, strings[b.name], b.position);
+  };
+  const std::function<void()> sorts[] = {
+      [&] { trace_.ops = SpanTable(std::move(ops_), strings); },
+      [&] { std::sort(trace_.runtime_calls.begin(), trace_.runtime_calls.end(), by_start); },
+      [&] { trace_.frames = SpanTable(std::move(frames_), strings); },
+      [&] { std::sort(trace_.gpu_events.begin(), trace_.gpu_events.end(), by_start); },
+      [&] { trace_.annotations = SpanTable(std::move(annotations_), strings); },
+      [&] { trace_.modules = SpanTable(std::move(modules_), strings); },
+  };
+  ParallelFor(std::size(sorts), threads, [&](size_t index) { sorts[index](); });
+}
+
+void TableBuilder::WarnOfOddEvents(uint64_t unpaired_edges) {
+  const auto warn = [&](uint64_t count, fmt::format_string<std::string> sentence) {
+    if (count > 0) trace_.warnings.push_back(fmt::format(sentence, Counted(count, "event")));
+  };
+  warn(bad_durations_,
+       "Counted {} with a negative, missing or impossible duration as taking no time.");
+  warn(counts_.without_time, "Left {} with no readable `ts` out of all figures.");
+  warn(counts_.without_category, "Left {} with no category out of all figures.");
+  warn(unpaired_edges, "Left {} of phase B or E with no partner out of all figures.");
+}
+
+}  // namespace tracecost::trace

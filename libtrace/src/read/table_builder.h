@@ -1,0 +1,49 @@
+// Collects the decoded runs into a trace's tables.
+#pragma once
+
+#include <cstdint>
+#include <unordered_map>
+#include <vector>
+
+#include "read/event_decoder.h"
+#include "tracecost/trace/trace.h"
+
+namespace tracecost::trace {
+
+// What one decoder's tokens became in the trace's pool, so that each is looked up once.
+struct TokenMap {
+  uint64_t generation = 0;
+  std::vector<StringId> as_text;
+  std::vector<StringId> as_json;
+};
+
+class TableBuilder {
+ public:
+  explicit TableBuilder(Trace& trace) : trace_(trace) {}
+
+  void Add(const DecodedRun& run, EventPosition position, TokenMap& map);
+  // Sorts the tables, and warns of what was odd.
+  void Finish(int threads);
+
+  const DecodedRun::Counts& counts() const { return counts_; }
+
+ private:
+  void AddRow(const DecodedEvent& event);
+  GpuEvent GpuRow(const DecodedEvent& event, int64_t end_ns, ThreadId thread) const;
+  ThreadId ThreadOf(const DecodedEvent& event);
+  void RenumberThreads();
+  void SortTables(int threads);
+  void WarnOfOddEvents(uint64_t unpaired_edges);
+
+  Trace& trace_;
+  Column<Span> ops_;
+  Column<Span> annotations_;
+  Column<Span> modules_;
+  Column<Span> frames_;
+  Column<DecodedEvent> edges_;  // `B` and `E` events.
+  std::unordered_map<uint64_t, ThreadId> thread_ids_;
+  DecodedRun::Counts counts_;
+  uint64_t bad_durations_ = 0;
+};
+
+}  // namespace tracecost::trace
