@@ -8,3 +8,4 @@ target_include_directories(tracecost_trace
 target_link_libraries(tracecost_trace PRIVATE
   fmt::fmt simdjson::simdjson PkgConfig::isal PkgConfig::zstd PkgConfig::re2 PkgConfig::xxhash
   ZLIB::ZLIB Threads::Threads)
+target_include_directories(tracecost_trace SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})

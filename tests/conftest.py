@@ -63,3 +63,18 @@ def pytest_generate_tests(metafunc):
         ]
         absent = pytest.param(None, marks=pytest.mark.skip(reason=f"no corpus in {SHARED}"))
         metafunc.parametrize("corpus_trace", traces or [absent])
+
+
+@pytest.fixture(scope="session")
+def perfetto_ui():
+    """The module that runs the real Perfetto UI."""
+    module = pytest.importorskip("perfetto_ui", reason="selenium is not installed")
+    if tool := module.missing_tool():
+        pytest.skip(f"needs {tool}")
+    return module
+
+
+@pytest.fixture(scope="session")
+def perfetto(perfetto_ui):
+    with perfetto_ui.Perfetto() as browser:
+        yield browser
