@@ -120,9 +120,7 @@ bool IsSignature(std::string_view name) {
          (name.ends_with(')') || name.ends_with('>') || name.ends_with(".kd]"));
 }
 
-}  // namespace
-
-std::string ShortKernelName(std::string_view name) {
+std::string Shortened(std::string_view name) {
   if (name.starts_with("_Z")) {
     const std::string_view base = MangledBaseName(name);
     return std::string(base.empty() ? name : base);
@@ -133,6 +131,19 @@ std::string ShortKernelName(std::string_view name) {
   if (!signature.element_type.empty()) signature.telling_words.push_back(signature.element_type);
   if (signature.telling_words.empty()) return std::string(signature.function);
   return fmt::format("{}<{}>", signature.function, fmt::join(signature.telling_words, ", "));
+}
+
+}  // namespace
+
+std::string ShortKernelName(std::string_view name) {
+  constexpr std::string_view kUnder = " > ";
+  if (const size_t end = name.find(' ');
+      end != std::string_view::npos && name.substr(end).starts_with(kUnder) &&
+      std::all_of(name.begin(), name.begin() + end, IsWordByte)) {
+    const size_t kernel = end + kUnder.size();
+    return std::string(name.substr(0, kernel)) + Shortened(name.substr(kernel));
+  }
+  return Shortened(name);
 }
 
 }  // namespace tracecost

@@ -30,6 +30,11 @@ Cell CellOf(const std::optional<Value>& value) {
   return value ? Cell(*value) : Cell();
 }
 
+// Empty text is unknown.
+inline Cell TextCell(std::string_view text) {
+  return text.empty() ? Cell() : Cell(std::string(text));
+}
+
 struct TableColumn {
   std::string key;    // In CSV and JSON: `measured_us`. Empty leaves the column to people.
   std::string title;  // For people: `measured`. Empty leaves the column to CSV and JSON.

@@ -22,7 +22,14 @@ void SortRows(Rows& rows, const std::string& key = "");
 std::function<bool(std::string_view)> NameFilter(const std::vector<std::string>& filters,
                                                  const std::vector<std::string>& excludes);
 
-// Folds the rows after the first `count` into one called `[others]`, so that the sum holds.
+// Throws what SortRows and NameFilter would, before there are any rows.
+void CheckRanking(const std::string& key, const std::vector<std::string>& filters,
+                  const std::vector<std::string>& excludes);
+
+void FilterRows(Rows& rows, const std::function<bool(std::string_view)>& accepts);
+
+// Folds the rows after the first `count` into one called `[others]`, so that the sum holds. In the
+// module tree, each module keeps that many children.
 void KeepTop(Rows& rows, size_t count);
 
 }  // namespace tracecost

@@ -49,6 +49,7 @@ struct Report {
   std::vector<std::string> warnings;  // Those of the analysis, then the report's own.
 };
 
+// Run InferOps on the analysis first, to give graph replays and early kernels their ops.
 Report MakeReport(const Analysis& analysis, const ReportOptions& options = {});
 
 }  // namespace tracecost

@@ -47,12 +47,17 @@ void RowSums::Merge(const RowSums& other) {
 }
 
 std::optional<double> RowSums::ExcessUs() const {
-  if (estimate_us.calls == 0 || cpu_ns > 0) return std::nullopt;
+  if (estimate_us.calls == 0 || (cpu_ns > 0 && estimate_us.ns == 0)) return std::nullopt;
   return ToMicros(estimate_us.ns) - estimate_us.sum;
 }
 
 std::optional<double> RowSums::PeakShare() const {
   return bound_us.ns > 0 ? std::optional(bound_us.sum / ToMicros(bound_us.ns)) : std::nullopt;
+}
+
+std::optional<double> RowSums::WhatIfUs() const {
+  if (what_if_us.calls == 0) return std::nullopt;
+  return what_if_us.sum + ToMicros(timed_ns() - what_if_us.ns);
 }
 
 std::optional<double> RowSums::DeviationUs() const {
@@ -69,7 +74,8 @@ std::optional<cost::Limiter> RowSums::Limiter() const {
 }
 
 CallSummer::CallSummer(const Analysis& analysis, const cost::Device* what_if)
-    : analysis_(analysis) {
+    : analysis_(analysis),
+      estimates_cpu_(analysis.device && analysis.device->key.starts_with("cpu")) {
   if (what_if == nullptr) return;
   for (const Costing& costing : analysis.costings) {
     std::optional<double>& ratio = what_if_ratios_.emplace_back();
@@ -98,12 +104,15 @@ RowSums CallSummer::Of(std::span<const RowId> calls) const {
 RowSums CallSummer::OfPart(const Call& call, int64_t measured_ns, double part) const {
   RowSums sums{.count = 1, .measured_ns = measured_ns};
   if (call.op != kNoRow) sums.attributed_ns = measured_ns;
+  if (call.is_inferred()) sums.inferred_ns = measured_ns;
   if (call.event_count == 0 && call.op != kNoRow) {
     sums.cpu_ns = analysis_.trace.ops[call.op].end_ns - analysis_.trace.ops[call.op].start_ns;
   }
-  const int64_t ns = sums.min_ns = sums.max_ns = sums.timed_ns();
-  sums.squared_ns = static_cast<double>(ns) * static_cast<double>(ns);
+  sums.min_ns = sums.max_ns = sums.timed_ns();
+  sums.squared_ns = std::pow(static_cast<double>(sums.timed_ns()), 2);
 
+  // Time on a CPU says nothing about a GPU's estimates.
+  const int64_t ns = estimates_cpu_ ? sums.timed_ns() : measured_ns;
   const CallCost cost = analysis_.CostOf(call);
   const auto part_of = [part](std::optional<double> whole) {
     return whole ? std::optional(*whole * part) : std::nullopt;

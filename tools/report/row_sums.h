@@ -27,7 +27,8 @@ struct RowSums {
   int64_t measured_ns = 0;
   int64_t attributed_ns = 0;
   int64_t inferred_ns = 0;
-  // In a trace without a GPU, the ops' own time. Rates and spread then rest on it.
+  // In a trace without a GPU, the ops' own time. Spread then rests on it, and so do rates and
+  // excess if the estimates are for a CPU.
   int64_t cpu_ns = 0;
 
   int64_t min_ns = std::numeric_limits<int64_t>::max();
@@ -51,6 +52,8 @@ struct RowSums {
   std::optional<double> ExcessUs() const;
   // bound_us over the time taken: the share of peak FLOP/s or bandwidth, whichever is higher.
   std::optional<double> PeakShare() const;
+  // With the calls that can't be scaled at their measured time.
+  std::optional<double> WhatIfUs() const;
   std::optional<double> DeviationUs() const;
   // The one behind most of the estimate.
   std::optional<cost::Limiter> Limiter() const;
@@ -72,6 +75,7 @@ class CallSummer {
   RowSums OfPart(const Call& call, int64_t measured_ns, double part) const;
 
   const Analysis& analysis_;
+  bool estimates_cpu_;
   std::vector<std::optional<double>> what_if_ratios_;  // Parallel to Analysis::costings, or empty.
 };
 

@@ -45,6 +45,7 @@ struct Row {
   std::optional<cost::Category> category;  // If all its calls share one.
   bool inferred = false;
   int depth = 0;  // --by module: 1 for the outermost. A row includes the deeper ones after it.
+  int64_t folded_rows = 0;  // Of an `[others]` row.
 
   RowSums sums;
   std::optional<double> median_us;  // It does not merge.

@@ -15,6 +15,9 @@ struct Throughput {
   std::optional<double> mfu;
 };
 
+// The dense peak rate that a matrix product is held against. Other work has none.
+std::optional<double> PeakFlopsFor(const cost::Device& device, const cost::Work& work);
+
 // `gpu_span_ns` is the span times the number of GPUs.
 Throughput ThroughputOf(const Analysis& analysis, std::span<const RowId> calls, double gpu_span_ns);
 

@@ -18,11 +18,12 @@ struct Trust {
   };
 
   int64_t without_op_ns = 0;
-  int64_t without_shapes_ns = 0;  // With an op, but no recorded inputs and no cost.
-  int64_t graph_ns = 0;           // Replayed by a CUDA or HIP graph.
-  int64_t without_launch_ns = 0;  // Mostly launched before the recording began.
-  int64_t above_compute_peak_ns = 0;
-  int64_t above_bandwidth_ns = 0;
+  int64_t without_shapes_ns = 0;      // With an op, but no recorded inputs and no cost.
+  int64_t graph_ns = 0;               // Replayed by a CUDA or HIP graph.
+  int64_t graph_idle_ns = 0;          // Idle time between the kernels of one replay.
+  int64_t without_launch_ns = 0;      // Mostly launched before the recording began.
+  int64_t above_peak_ns = 0;          // Faster than the data sheet allows.
+  int64_t cached_ns = 0;              // Faster than memory, by no more than the L2 cache explains.
   std::vector<Gap> without_estimate;  // Longest first.
   std::vector<std::string> warnings;  // What the trace lacks, and what to do about it.
 };
