@@ -52,7 +52,8 @@ IMPORT = """
   window.bare?.worker.terminate();
   window.bare = new (shown().engine ?? shown()).constructor('bare');
   await bare.resetTraceProcessor({});
-  for (let at = 0; at < bytes.length; at += 1 << 24) await bare.parse(bytes.slice(at, at + (1 << 24)));
+  const step = 1 << 24;
+  for (let at = 0; at < bytes.length; at += step) await bare.parse(bytes.slice(at, at + step));
   await bare.notifyEof();
   return null;
 })().then(done, error => done(String(error)));

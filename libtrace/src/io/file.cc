@@ -1,10 +1,12 @@
 #include "io/file.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdlib>
 #include <system_error>
 
 #include "tracecost/trace/error.h"
@@ -56,6 +58,17 @@ std::optional<uint64_t> File::RegularSize() const {
 void ThrowSystemError(const std::string& name, std::string_view action) {
   const std::string cause = std::generic_category().message(errno);
   throw Error(fmt::format("{}: cannot {}: {}", name, action, cause));
+}
+
+std::unique_ptr<File> OpenTemporaryFile(std::string_view contents) {
+  const char* folder = std::getenv("TMPDIR");
+  const std::string parent = folder != nullptr && *folder != '\0' ? folder : "/tmp";
+  const std::string name = parent + " (TMPDIR, which holds " + std::string(contents) + ")";
+  std::string path = parent + "/tracecost-XXXXXX";
+  const int descriptor = mkostemp(path.data(), O_CLOEXEC);
+  if (descriptor < 0) ThrowSystemError(name, "create a file");
+  unlink(path.c_str());
+  return std::make_unique<File>(descriptor, name);
 }
 
 }  // namespace tracecost::trace

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -31,6 +32,9 @@ class File {
   int descriptor_;
   std::string name_;
 };
+
+// An unnamed file in TMPDIR. Errors say that it holds `contents`.
+std::unique_ptr<File> OpenTemporaryFile(std::string_view contents);
 
 // Throws Error("NAME: cannot ACTION: what errno says").
 [[noreturn]] void ThrowSystemError(const std::string& name, std::string_view action);

@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <cstdlib>
 #include <stdexcept>
 
 #include "tracecost/trace/error.h"
@@ -17,17 +16,6 @@ int OpenForReading(const std::string& path) {
                                      : open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) ThrowSystemError(DisplayName(path), "open");
   return descriptor;
-}
-
-std::unique_ptr<File> OpenSpool() {
-  const char* folder = std::getenv("TMPDIR");
-  const std::string parent = folder != nullptr && *folder != '\0' ? folder : "/tmp";
-  const std::string name = parent + " (TMPDIR, which holds the piped trace between passes)";
-  std::string path = parent + "/tracecost-XXXXXX";
-  const int descriptor = mkostemp(path.data(), O_CLOEXEC);
-  if (descriptor < 0) ThrowSystemError(name, "create a file");
-  unlink(path.c_str());
-  return std::make_unique<File>(descriptor, name);
 }
 
 int64_t ModifiedNanos(const File& file) {
@@ -74,7 +62,7 @@ StoredBytes::StoredBytes(const std::string& path, bool rereadable)
     return;
   }
   is_pipe_ = true;
-  if (rereadable) spool_ = OpenSpool();
+  if (rereadable) spool_ = OpenTemporaryFile("the piped trace between passes");
 }
 
 std::unique_ptr<Input> StoredBytes::Open() {
