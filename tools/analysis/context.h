@@ -36,9 +36,20 @@ class ModuleFinder {
   std::string PathOf(RowId module) const;
 
  private:
+  struct Key {
+    uint32_t process;
+    int32_t sequence;
+    bool recomputed;
+    int64_t start_ns;
+    auto operator<=>(const Key&) const = default;
+  };
+
+  Key KeyOf(RowId op, bool recomputed) const;
+  RowId ForwardOpOf(RowId node) const;
+
   const trace::Trace& trace_;
   std::vector<RowId> backward_node_of_op_;
-  std::vector<RowId> forward_ops_;  // By process, sequence number and start.
+  std::vector<RowId> forward_ops_;  // By Key.
 };
 
 }  // namespace tracecost

@@ -4,6 +4,7 @@ namespace tracecost {
 
 std::vector<Command> AllCommands() {
   std::vector<Command> commands;
+  commands.push_back(AnnotateCommand());
   return commands;
 }
 

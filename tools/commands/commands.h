@@ -6,6 +6,8 @@
 
 namespace tracecost {
 
+Command AnnotateCommand();
+
 // In the order that --help lists them.
 std::vector<Command> AllCommands();
 

@@ -1,0 +1,52 @@
+#include "tools/cli/analysis_flags.h"
+
+#include "tools/output/console.h"
+#include "tools/output/progress_bar.h"
+
+namespace tracecost {
+
+void ReadFlags::AddTo(Command& command) {
+  command.Add("--threads", &threads, "Threads to use (default: the cores that the process may use)")
+      .Value("N")
+      .AtLeast(1)
+      .Group("Reading");
+  command.Add("--strict", &strict, "Refuse a damaged or cut-off trace rather than repair it")
+      .Group("Reading");
+}
+
+trace::ReadOptions ReadFlags::ToOptions() const { return {.threads = threads, .strict = strict}; }
+
+void AnalysisFlags::AddTo(Command& command) {
+  command
+      .Add(
+          "--log", &logs,
+          "Inductor's source: a TORCH_LOGS=output_code or TORCH_TRACE log, an output_code.py, or a "
+          "debug or cache folder. Repeatable")
+      .Value("PATH")
+      .Group("Reading");
+  read.AddTo(command);
+  command.Add("--world-size", &world_size, "Group size of the collectives that record none")
+      .Value("N")
+      .AtLeast(1)
+      .Group("Cost model");
+}
+
+AnalysisOptions AnalysisFlags::ToOptions() const {
+  AnalysisOptions options;
+  options.read = read.ToOptions();
+  options.sources.logs = logs;
+  options.world_size = world_size;
+  return options;
+}
+
+Analysis AnalyzeAloud(const std::string& path, AnalysisOptions options) {
+  Analysis analysis = [&] {
+    ProgressBar bar("reading");
+    options.read.progress = bar.Callback();
+    return Analyze(path, options);
+  }();
+  for (const std::string& warning : analysis.warnings) PrintWarning(warning);
+  return analysis;
+}
+
+}  // namespace tracecost

@@ -1,0 +1,89 @@
+#include "tools/annotate/annotate.h"
+
+#include <filesystem>
+#include <memory>
+
+#include "tools/annotate/summary.h"
+#include "tools/cli/analysis_flags.h"
+#include "tools/commands/commands.h"
+#include "tools/output/console.h"
+#include "tools/output/progress_bar.h"
+
+namespace tracecost {
+namespace {
+
+struct AnnotateFlags {
+  std::string trace;
+  std::string positional_log;
+  std::string positional_output;
+  std::string output;
+  std::string code = "every";
+  AnalysisFlags analysis;
+};
+
+std::string OutputPathOf(const AnnotateFlags& flags) {
+  if (!flags.output.empty() && !flags.positional_output.empty()) {
+    throw Error("give the output either as OUT or with -o, not both");
+  }
+  if (!flags.output.empty()) return flags.output;
+  if (!flags.positional_output.empty()) return flags.positional_output;
+  std::error_code ignored;
+  const bool is_pipe = flags.trace == "-" || std::filesystem::is_fifo(flags.trace, ignored);
+  return is_pipe ? "-" : AnnotatedPathOf(flags.trace);
+}
+
+CodeRepetition RepetitionOf(const std::string& name) {
+  if (name == "first") return CodeRepetition::kFirst;
+  return name == "none" ? CodeRepetition::kNone : CodeRepetition::kEvery;
+}
+
+int Annotate(const AnnotateFlags& flags) {
+  AnalysisOptions options = flags.analysis.ToOptions();
+  options.read.will_rewrite = true;
+  if (!flags.positional_log.empty()) options.sources.logs.push_back(flags.positional_log);
+  std::vector<std::string> inputs = options.sources.logs;
+  inputs.push_back(flags.trace);
+
+  // Opened first, so that a bad output path doesn't cost a long read.
+  const std::string path = OutputPathOf(flags);
+  trace::OutputFile output(path, inputs);
+  const Analysis analysis = AnalyzeAloud(flags.trace, options);
+  {
+    ProgressBar bar("writing");
+    WriteAnnotated(
+        analysis,
+        {.code = RepetitionOf(flags.code), .pass = {options.read.threads, bar.Callback()}}, output);
+  }
+  for (const std::string& line : SummarizeAnnotation(analysis)) PrintNote(line);
+  if (path != "-") PrintNote("Wrote " + path);
+  return kExitDone;
+}
+
+}  // namespace
+
+Command AnnotateCommand() {
+  const auto flags = std::make_shared<AnnotateFlags>();
+  Command command{
+      .name = "annotate",
+      .summary = "Write the trace back with each kernel's op, shapes, source and cost",
+      .examples = {"tracecost annotate trace.json.gz --log output_code.log -o annotated.json.gz",
+                   "tracecost annotate trace.json output_code.log annotated.json"},
+      .run = [flags] { return Annotate(*flags); },
+  };
+  command
+      .Add("TRACE", &flags->trace, "A profiler trace: plain, gzip or zstd, or - for standard input")
+      .Required();
+  command.Add("LOG", &flags->positional_log, "The same as --log");
+  command.Add("OUT", &flags->positional_output, "The same as -o");
+  command
+      .Add("-o,--output", &flags->output,
+           ".json, .json.gz, .json.zst, .pftrace, or - (default: NAME.annotated.json[.gz] beside "
+           "the trace)")
+      .Value("OUT");
+  command.Add("--code", &flags->code, "Which runs of a kernel carry its source")
+      .OneOf({"every", "first", "none"});
+  flags->analysis.AddTo(command);
+  return command;
+}
+
+}  // namespace tracecost
