@@ -60,7 +60,11 @@ CallCost Analysis::CostOf(const Call& call) const {
 }
 
 Analysis Analyze(const std::string& path, const AnalysisOptions& options) {
-  Analysis analysis{.trace = trace::ReadTrace(path, options.read), .price = options.price};
+  return Analyze(trace::ReadTrace(path, options.read), options);
+}
+
+Analysis Analyze(trace::Trace trace, const AnalysisOptions& options) {
+  Analysis analysis{.trace = std::move(trace), .price = options.price};
   analysis.sources = trace::MatchSources(analysis.trace, options.sources);
   analysis.warnings = analysis.trace.warnings;
   std::ranges::copy(analysis.sources.warnings, std::back_inserter(analysis.warnings));

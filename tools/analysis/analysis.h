@@ -79,5 +79,7 @@ struct Analysis {
 };
 
 Analysis Analyze(const std::string& path, const AnalysisOptions& options);
+// For options that depend on what the trace says, such as its rank.
+Analysis Analyze(trace::Trace trace, const AnalysisOptions& options);
 
 }  // namespace tracecost

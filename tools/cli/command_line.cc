@@ -80,6 +80,8 @@ void AddCommand(CLI::App& parent, const Command& command, const Command*& chosen
 
 }  // namespace
 
+std::string_view Version() { return TRACECOST_VERSION; }
+
 int RunCommandLine(const std::vector<Command>& commands, int argc, const char* const* argv) {
   CLI::App app("Finds the GPU kernels in a PyTorch trace that are slower than they should be.",
                "tracecost");
