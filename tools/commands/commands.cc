@@ -5,6 +5,7 @@ namespace tracecost {
 std::vector<Command> AllCommands() {
   std::vector<Command> commands;
   commands.push_back(AnnotateCommand());
+  commands.push_back(CompletionCommand());
   return commands;
 }
 

@@ -7,6 +7,7 @@
 namespace tracecost {
 
 Command AnnotateCommand();
+Command CompletionCommand();
 
 // In the order that --help lists them.
 std::vector<Command> AllCommands();
