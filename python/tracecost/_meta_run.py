@@ -1,0 +1,125 @@
+"""Runs a copy of a model whose tensors have shapes and no memory, and records its ops."""
+
+from __future__ import annotations
+
+import bisect
+import copy
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import torch
+from torch import nn
+from torch.utils import _pytree as pytree
+from torch.utils._python_dispatch import TorchDispatchMode
+
+from tracecost._fused_ops import fused_ops
+from tracecost._program import TracecostError
+from tracecost._trace_events import TraceEvents
+
+
+def trace_on_meta(
+    model: nn.Module,
+    inputs: Sequence[object],
+    kwargs: Mapping[str, object],
+    *,
+    backward: bool,
+    for_cpu: bool,
+) -> list[dict[str, Any]]:
+    """Trace events, with each op inside `forward` or `backward` and the modules that own it."""
+    with torch.inference_mode(False), torch.set_grad_enabled(backward):
+        twin = _meta_copy(model)
+        inputs, kwargs = pytree.tree_map_only(torch.Tensor, _as_input, (inputs, dict(kwargs)))
+        recorder = _Recorder(twin)
+        with torch.random.fork_rng(devices=[]), fused_ops(for_cpu):
+            with recorder:
+                outputs = twin(*inputs, **kwargs)
+            roots = _backward_roots(outputs)
+            gradients = [torch.empty_like(root) for root in roots]
+            if backward and roots:
+                with recorder:
+                    torch.autograd.backward(roots, gradients)
+    return recorder.events.events
+
+
+def _to_meta(tensor: torch.Tensor) -> torch.Tensor:
+    return torch.empty_strided(tensor.shape, tensor.stride(), dtype=tensor.dtype, device="meta")
+
+
+def _as_input(tensor: torch.Tensor) -> torch.Tensor:
+    """Ids and masks keep their values, since models branch on them."""
+    if type(tensor) is torch.Tensor and not (tensor.is_floating_point() or tensor.is_complex()):
+        return tensor.clone()
+    return _to_meta(tensor).requires_grad_(tensor.requires_grad)
+
+
+def _meta_copy(model: nn.Module) -> nn.Module:
+    twins: dict[int, Any] = {}
+    for module in model.modules():
+        for value in (*module.buffers(recurse=False), *vars(module).values()):
+            if isinstance(value, torch.Tensor):
+                twins[id(value)] = _to_meta(value)
+    for parameter in model.parameters():
+        twins[id(parameter)] = nn.Parameter(_to_meta(parameter), parameter.requires_grad)
+    return copy.deepcopy(model, twins)
+
+
+def _backward_roots(outputs: object) -> list[torch.Tensor]:
+    """The losses, if the model returns any; else every output that has a gradient."""
+    leaves = pytree.tree_leaves(outputs)
+    roots = [leaf for leaf in leaves if isinstance(leaf, torch.Tensor) and leaf.requires_grad]
+    return [root for root in roots if root.dim() == 0] or roots
+
+
+class _Recorder(TorchDispatchMode):
+    def __init__(self, model: nn.Module) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+        self.events = TraceEvents()
+        self._places = {name: place for place, (name, _) in enumerate(model.named_modules())}
+        self._running = [""]
+        # Autograd numbers its nodes in order, so the module that made one is found by bisection.
+        self._first_numbers = [0]
+        self._owners = [""]
+        for name, module in model.named_modules():
+            module.register_forward_pre_hook(lambda *_, name=name: self._enter(name), prepend=True)
+            module.register_forward_hook(lambda *_: self._leave(), always_call=True)
+
+    def _enter(self, name: str) -> None:
+        self._running.append(name)
+        self._note_owner()
+
+    def _leave(self) -> None:
+        self._running.pop()
+        self._note_owner()
+
+    def _note_owner(self) -> None:
+        self._first_numbers.append(torch._C._autograd._get_sequence_nr())
+        self._owners.append(self._running[-1])
+
+    def _scopes(self, node: Any) -> list[str]:
+        name = self._running[-1]
+        # A module that runs during the backward pass is being recomputed from a checkpoint.
+        if node is not None and len(self._running) == 1:
+            name = self._owners[bisect.bisect(self._first_numbers, node._sequence_nr()) - 1]
+        parts = name.split(".") if name else []
+        lineage = (".".join(parts[:length]) for length in range(len(parts) + 1))
+        return ["forward" if node is None else "backward", *(str(self._places[n]) for n in lineage)]
+
+    def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        kwargs = kwargs or {}
+        node = torch._C._current_autograd_node()
+        if node is None or not node.name().endswith("AccumulateGrad"):
+            self.events.add_op(op, args, kwargs, self._scopes(node))
+        leaves = pytree.tree_leaves((args, kwargs))
+        if not any(isinstance(leaf, torch.Tensor) and leaf.is_meta for leaf in leaves):
+            return op(*args, **kwargs)
+        args, kwargs = pytree.tree_map_only(
+            torch.Tensor, lambda one: one if one.is_meta else _to_meta(one), (args, kwargs)
+        )
+        if "device" in kwargs:
+            kwargs["device"] = torch.device("meta")
+        try:
+            return op(*args, **kwargs)
+        except (NotImplementedError, RuntimeError) as error:
+            raise TracecostError(
+                f"{op} in module {self._running[-1]!r} cannot run on shapes alone: {error}"
+            ) from error
