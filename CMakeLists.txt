@@ -7,9 +7,11 @@ set(TRACECOST_SANITIZE "" CACHE STRING "Sanitizers to build with, such as addres
 include(cmake/BuildSettings.cmake)
 include(cmake/Dependencies.cmake)
 
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME runtime)
 add_subdirectory(libcost)
 add_subdirectory(libtrace)
 add_subdirectory(tools)
+include(cmake/Install.cmake)
 
 if(TRACECOST_TESTS)
   enable_testing()
