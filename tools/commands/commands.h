@@ -8,6 +8,7 @@ namespace tracecost {
 
 Command AnnotateCommand();
 Command CompletionCommand();
+Command ReportCommand();
 
 // In the order that --help lists them.
 std::vector<Command> AllCommands();
