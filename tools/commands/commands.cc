@@ -7,6 +7,9 @@ std::vector<Command> AllCommands() {
   commands.push_back(AnnotateCommand());
   commands.push_back(CompletionCommand());
   commands.push_back(ReportCommand());
+  commands.push_back(EstimateCommand());
+  commands.push_back(CalibrateCommand());
+  commands.push_back(DevicesCommand());
   return commands;
 }
 

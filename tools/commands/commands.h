@@ -13,4 +13,8 @@ Command ReportCommand();
 // In the order that --help lists them.
 std::vector<Command> AllCommands();
 
+Command EstimateCommand();
+Command CalibrateCommand();
+Command DevicesCommand();
+
 }  // namespace tracecost

@@ -64,6 +64,11 @@ Answer<Estimate> Price(const Work& work, const Device& device, const PriceOption
   return {std::move(estimate)};
 }
 
+std::optional<Family> FamilyOf(const Work& work, const Device& device,
+                               const PriceOptions& options) {
+  return FamilyOf(Problem{work, device, options});
+}
+
 double PhysicalMicros(const Work& work, const Device& device, const PriceOptions& options,
                       std::span<const double> constants) {
   const Problem problem{work, device, options};

@@ -66,6 +66,8 @@ struct ResidualGrid {
     double first = 0;
     double step = 1;
     size_t knots = 1;
+
+    bool operator==(const Axis&) const = default;
   };
 
   struct Corner {

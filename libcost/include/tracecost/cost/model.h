@@ -8,7 +8,10 @@
 
 namespace tracecost::cost {
 
-// Each takes only work that Price gives an estimate with a family for.
+// Nothing for work that needs no kernel.
+std::optional<Family> FamilyOf(const Work& work, const Device& device, const PriceOptions& options);
+
+// The rest take only work that has a family, and that Price has an estimate for.
 
 // The time by the physical model alone. `constants` are in the order of ConstantsOf.
 double PhysicalMicros(const Work& work, const Device& device, const PriceOptions& options,
