@@ -25,6 +25,7 @@ void AnalysisFlags::AddTo(Command& command) {
       .Value("PATH")
       .Group("Reading");
   read.AddTo(command);
+  price.AddTo(command);
   command.Add("--world-size", &world_size, "Group size of the collectives that record none")
       .Value("N")
       .AtLeast(1)
@@ -35,6 +36,8 @@ AnalysisOptions AnalysisFlags::ToOptions() const {
   AnalysisOptions options;
   options.read = read.ToOptions();
   options.sources.logs = logs;
+  options.device = price.ToDevice();
+  options.price = price.ToOptions();
   options.world_size = world_size;
   return options;
 }

@@ -6,6 +6,7 @@
 
 #include "tools/analysis/analysis.h"
 #include "tools/cli/command.h"
+#include "tools/cli/price_flags.h"
 
 namespace tracecost {
 
@@ -21,6 +22,7 @@ struct ReadFlags {
 // Those, and --log, --device, --model, --world-size, ...
 struct AnalysisFlags {
   ReadFlags read;
+  PriceFlags price;
   std::vector<std::string> logs;
   std::optional<int64_t> world_size;
 

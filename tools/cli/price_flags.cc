@@ -6,9 +6,11 @@ namespace tracecost {
 
 void PriceFlags::AddTo(Command& command) {
   command.Add("--device", &device, "The GPU to estimate for: see `tracecost devices`, or a profile")
-      .Value("NAME|PROFILE");
+      .Value("NAME|PROFILE")
+      .Group("Cost model");
   command.Add("--model", &model, "The cost model (default: calibrated)")
-      .OneOf({"calibrated", "roofline"});
+      .OneOf({"calibrated", "roofline"})
+      .Group("Cost model");
   AddTopologyTo(command);
 }
 
