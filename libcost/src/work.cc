@@ -12,6 +12,18 @@ std::string_view NameOf(Category category) {
   return kNames.at(static_cast<size_t>(category));
 }
 
+std::optional<Category> ParseCategory(std::string_view name) {
+  for (int index = 0; index <= static_cast<int>(Category::kOther); ++index) {
+    if (NameOf(static_cast<Category>(index)) == name) return static_cast<Category>(index);
+  }
+  return std::nullopt;
+}
+
+void Work::NoteInferred(std::string_view what) {
+  if (!inferred.empty() && !what.empty()) inferred += "; ";
+  inferred += what;
+}
+
 std::string_view NameOf(Collective collective) {
   static constexpr std::array<std::string_view, 7> kNames = {
       "all_reduce", "all_gather", "reduce_scatter", "all_to_all",

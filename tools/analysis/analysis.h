@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "tracecost/cost/count.h"
 #include "tracecost/cost/device.h"
 #include "tracecost/cost/estimate.h"
 #include "tracecost/cost/work.h"
@@ -59,6 +60,7 @@ struct AnalysisOptions {
   std::optional<cost::Device> device;  // Overrides the one that the trace names.
   cost::PriceOptions price;
   std::optional<int64_t> world_size;  // For collectives that record no group size.
+  cost::OpMapping ops;
 };
 
 struct Analysis {

@@ -22,6 +22,18 @@ int64_t Along(const std::vector<int64_t>& list, size_t axis, int64_t fallback) {
   return list[axis];
 }
 
+// Of one head. The diagonal counts half, as is usual.
+double VisibleScores(const AttentionShape& shape) {
+  Require(shape.window >= 0, "the window is negative");
+  const double queries = shape.seq_q;
+  const double keys = shape.seq_kv;
+  const double seen = shape.window > 0 ? std::min<double>(shape.window, keys) : keys;
+  if (!shape.causal || std::min(queries, keys) <= 1) return queries * seen;
+  // The first queries see fewer keys than the rest.
+  const double short_rows = std::max(0.0, seen - std::max(0.0, keys - queries));
+  return queries * seen - short_rows * short_rows / 2;
+}
+
 }  // namespace
 
 DType ProductType(DType dtype) { return SizeOf(dtype) == 1 ? DType::kBFloat16 : dtype; }
@@ -51,10 +63,7 @@ Work AttentionWork(const AttentionShape& shape, DType dtype) {
   if (q == 0 || kv == 0) return NoWork(Category::kAttention, dtype);
   Require(full.heads_q % full.heads_kv == 0, "the query heads are not a multiple of the kv heads");
 
-  const double side = std::min(full.seq_q, full.seq_kv);
-  const double hidden = full.causal && side > 1 ? side * side / 2 : 0;
-  const double scores =
-      (static_cast<double>(full.seq_q) * full.seq_kv - hidden) * full.batch * full.heads_q;
+  const double scores = VisibleScores(full) * full.batch * full.heads_q;
   // Backward recomputes the scores, then makes the gradients of the scores, v, q and k.
   const double depth = full.backward ? 3.0 * full.head_dim + 2.0 * full.head_dim_v
                                      : 1.0 * full.head_dim + 1.0 * full.head_dim_v;

@@ -1,14 +1,19 @@
 // An op call, described without reference to any trace format.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "tracecost/cost/dtype.h"
 
 namespace tracecost::cost {
+
+// An op with a tensor of more dimensions gets no estimate.
+inline constexpr size_t kMaxRank = 64;
 
 struct Tensor {
   std::vector<int64_t> dims;
@@ -23,12 +28,30 @@ struct Argument {
   Kind kind = Kind::kNone;
   std::vector<Tensor> tensors;  // One for kTensor.
   std::vector<double> values;   // One for kScalar; none if the value is not known.
+
+  static Argument Of(Tensor tensor) { return {Kind::kTensor, {std::move(tensor)}, {}}; }
+  static Argument Of(double value) { return {Kind::kScalar, {}, {value}}; }
+  static Argument List(std::vector<Tensor> all) { return {Kind::kTensorList, std::move(all), {}}; }
+  static Argument Values(std::vector<double> all) {
+    return {Kind::kScalarList, {}, std::move(all)};
+  }
+};
+
+// What inductor tells about a Triton kernel, whose inputs are its parameters in order.
+struct TritonKernel {
+  std::string source;           // Empty if not known.
+  std::optional<double> bytes;  // Inductor's own counts.
+  std::optional<double> flops;
 };
 
 struct Op {
   std::string name;  // `aten::mm`
   std::vector<Argument> inputs;
   std::vector<std::string> kernel_names;  // What it ran, if known.
+  // Used only where the inputs leave the result's size open.
+  std::optional<std::vector<int64_t>> output_dims;
+  int group_size = 0;                  // For a collective whose inputs don't tell it.
+  std::optional<TritonKernel> triton;  // A name that starts with `triton_` implies it.
 };
 
 }  // namespace tracecost::cost

@@ -37,6 +37,7 @@ enum class Category : uint8_t {
 
 // `gemm`, `attention`, `conv`, ...
 std::string_view NameOf(Category category);
+std::optional<Category> ParseCategory(std::string_view name);
 
 // `batch` products of an m x k and a k x n matrix.
 struct GemmShape {
@@ -56,6 +57,7 @@ struct AttentionShape {
   int64_t head_dim_v = 0;
   bool causal = false;  // Hides half of a square with the shorter length as its side.
   bool backward = false;
+  int64_t window = 0;  // The most keys that one query sees; 0 for no limit.
 };
 
 // The forward pass as one implicit GEMM per group: m output positions by n filters, each summing
@@ -134,6 +136,8 @@ struct Work {
   WorkShape shape;
   bool upper_bound = false;  // The real work depends on data that was not recorded.
   std::string inferred;      // What was worked out from indirect evidence, if anything.
+
+  void NoteInferred(std::string_view what);
   double padding_bytes = 0;  // What rounding each tensor up to 512 bytes adds, for the roofline.
 };
 

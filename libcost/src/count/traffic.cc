@@ -1,0 +1,47 @@
+#include "count/traffic.h"
+
+#include <algorithm>
+
+#include "count/refusal.h"
+
+namespace tracecost::cost {
+namespace {
+
+double Bytes(double elements, DType dtype) {
+  Require(elements >= 0, "a size is negative");
+  return elements == 0 ? 0 : elements * ElementBytes(dtype);
+}
+
+}  // namespace
+
+Traffic& Traffic::Read(const Tensor& tensor) { return Read(StoredElements(tensor), tensor.dtype); }
+
+Traffic& Traffic::Read(double elements, DType dtype) {
+  read_ += Bytes(elements, dtype);
+  return *this;
+}
+
+Traffic& Traffic::ReadInputs(const Inputs& in, size_t begin, size_t end) {
+  for (size_t index = begin; index < std::min(end, in.size()); ++index) {
+    if (const Tensor* tensor = in.FindTensor(index)) Read(*tensor);
+  }
+  return *this;
+}
+
+Traffic& Traffic::Write(const Tensor& like) { return Write(Elements(like), like.dtype); }
+
+Traffic& Traffic::Write(double elements, DType dtype) {
+  written_ += Bytes(elements, dtype);
+  return *this;
+}
+
+Work Traffic::Stream(Access access, std::optional<double> flops, DType dtype,
+                     int64_t row_length) const {
+  if (written_ == 0) return NoKernel();
+  return {.flops = flops,
+          .bytes = bytes(),
+          .dtype = dtype,
+          .shape = StreamShape{access, written_, row_length}};
+}
+
+}  // namespace tracecost::cost

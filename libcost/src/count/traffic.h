@@ -1,0 +1,38 @@
+// Adds up what an op reads and writes.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "count/inputs.h"
+#include "tracecost/cost/work.h"
+
+namespace tracecost::cost {
+
+using Access = StreamShape::Access;
+
+class Traffic {
+ public:
+  Traffic& Read(const Tensor& tensor);
+  Traffic& Read(double elements, DType dtype);
+  // Every tensor among the arguments from `begin` up to `end`.
+  Traffic& ReadInputs(const Inputs& in, size_t begin, size_t end);
+  Traffic& Write(const Tensor& like);
+  Traffic& Write(double elements, DType dtype);
+
+  double bytes() const { return read_ + written_; }
+  double written() const { return written_; }
+
+  // A kernel that streams through these bytes, or no kernel if nothing is written.
+  Work Stream(Access access, std::optional<double> flops, DType dtype,
+              int64_t row_length = 0) const;
+
+ private:
+  double read_ = 0;
+  double written_ = 0;
+};
+
+inline Work NoKernel() { return {.flops = 0}; }
+
+}  // namespace tracecost::cost

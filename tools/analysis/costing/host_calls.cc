@@ -1,0 +1,100 @@
+#include "tools/analysis/costing/host_calls.h"
+
+#include <algorithm>
+#include <vector>
+
+namespace tracecost {
+namespace {
+
+using cost::Category;
+
+// An op, as against an autograd node or a region: one that should have a formula.
+bool IsOperator(std::string_view name) {
+  if (name.find("cpp_fused") != std::string_view::npos) return true;
+  return name.find("::") != std::string_view::npos && !name.starts_with("autograd::") &&
+         !name.starts_with("torch::") && !name.starts_with("profiler::");
+}
+
+class HostCallMaker {
+ public:
+  HostCallMaker(Analysis& analysis, Ledger& ledger)
+      : analysis_(analysis), ops_(analysis.trace.ops), ledger_(ledger) {}
+
+  void Run() {
+    for (RowId op = 0; op < ops_.size(); ++op) {
+      while (!open_.empty() && !Holds(open_.back().op, op)) Close();
+      if (counted_ != kNoRow && Holds(counted_, op)) continue;
+      Visit(op);
+    }
+    while (!open_.empty()) Close();
+  }
+
+ private:
+  // An op that counts only if nothing inside it does.
+  struct Open {
+    RowId op;
+    size_t first_call;
+    size_t working_calls;
+  };
+
+  bool Holds(RowId outer, RowId inner) const {
+    const trace::Span& a = ops_[outer];
+    const trace::Span& b = ops_[inner];
+    return a.thread == b.thread && b.end_ns <= a.end_ns &&
+           (b.start_ns < a.end_ns || a.start_ns == a.end_ns);
+  }
+
+  void Visit(RowId op) {
+    const auto traits = ledger_.TraitsOf(ops_[op].name);
+    if (traits && !traits->composite) {
+      const RowId costing = CostingOf(op);
+      // The CPU handles a list one tensor at a time, which shows what the list's record omits.
+      if (ledger_[costing].work || traits->category != Category::kOptimizer) {
+        Emit(op, costing);
+        counted_ = op;
+        return;
+      }
+    }
+    open_.push_back({op, analysis_.calls.size(), working_calls_});
+  }
+
+  void Close() {
+    const Open open = open_.back();
+    open_.pop_back();
+    if (working_calls_ > open.working_calls) return;
+    const trace::StringId name = ops_[open.op].name;
+    const bool has_formula = ledger_.TraitsOf(name).has_value();
+    if (!has_formula && !IsOperator(analysis_.trace[name])) return;
+    analysis_.calls.resize(open.first_call);
+    Emit(open.op, CostingOf(open.op));
+  }
+
+  RowId CostingOf(RowId op) { return ledger_.OfOp(OpCall::Of(analysis_.trace, op)); }
+
+  void Emit(RowId op, RowId costing) {
+    const auto& sources = analysis_.sources.of_cpu_kernel;
+    const auto source = std::ranges::lower_bound(sources, op, {}, &std::pair<RowId, RowId>::first);
+    const bool has_source = source != sources.end() && source->first == op;
+    analysis_.calls.push_back(
+        {.op = op, .costing = costing, .source = has_source ? source->second : kNoRow});
+    if (ledger_[costing].category != Category::kView) ++working_calls_;
+  }
+
+  Analysis& analysis_;
+  const trace::SpanTable& ops_;
+  Ledger& ledger_;
+  std::vector<Open> open_;
+  RowId counted_ = kNoRow;
+  size_t working_calls_ = 0;
+};
+
+}  // namespace
+
+void MakeHostCalls(Analysis& analysis, Ledger& ledger) {
+  HostCallMaker(analysis, ledger).Run();
+  const trace::SpanTable& ops = analysis.trace.ops;
+  std::ranges::sort(analysis.calls, {},
+                    [&](const Call& call) { return std::pair(ops[call.op].start_ns, call.op); });
+}
+
+}  // namespace tracecost

@@ -1,0 +1,54 @@
+// Counts and prices each distinct piece of work once, into Analysis::costings.
+#pragma once
+
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "tools/analysis/costing/clues.h"
+#include "tools/analysis/costing/event_work.h"
+#include "tools/analysis/costing/recorded_op.h"
+#include "tracecost/cost/count.h"
+
+namespace tracecost {
+
+class Ledger {
+ public:
+  Ledger(Analysis& analysis, const AnalysisOptions& options);
+
+  std::optional<cost::OpTraits> TraitsOf(trace::StringId name);
+
+  // Each returns a row of Analysis::costings, which may hold only a reason.
+  // From the op's formula, or its record of a collective.
+  RowId OfOp(const OpCall& call);
+  // From what the events, their source or the annotation around their launch say.
+  RowId OfEvents(const OpCall& call);
+  RowId Unknown(cost::Category category, const char* reason);
+
+  const Costing& operator[](RowId costing) const { return analysis_.costings[costing]; }
+
+ private:
+  struct Entry {
+    RowId costing = kNoRow;
+    Gap gap = Gap::kNone;  // Set if the op's neighbours may tell more.
+  };
+
+  Fingerprint FingerprintOf(const OpCall& call) const;
+  Entry Count(const OpCall& call, const Clues& clues);
+  cost::Answer<cost::Work> CountOp(const OpCall& call, const cost::Op& op,
+                                   const trace::RecordedArgs& args) const;
+  cost::Answer<cost::Work> CountEvents(const OpCall& call, const trace::Span* annotation) const;
+  const trace::Span* CollectiveAnnotation(const OpCall& call) const;
+  void AssumeDefaults(cost::Work& work) const;
+  RowId Add(cost::Category category, cost::Answer<cost::Work> work);
+
+  Analysis& analysis_;
+  const trace::Trace& trace_;
+  const cost::OpMapping& mapping_;
+  CollectiveCounter collectives_;
+  ClueFinder clues_;
+  std::unordered_map<trace::StringId, std::optional<cost::OpTraits>> traits_;
+  std::unordered_map<uint64_t, Entry> entries_;  // By fingerprint.
+};
+
+}  // namespace tracecost
