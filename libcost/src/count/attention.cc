@@ -37,15 +37,15 @@ AttentionShape DenseShape(const Tensor& q, const Tensor& k, Layout layout) {
 
 // The most work that a packed batch can be: its tokens, in sequences of the longest length.
 AttentionShape PackedShape(const Inputs& in, const Form& form, const Tensor& q, const Tensor& k) {
-  const auto longest_q = in.integer(form.longest);
-  const auto longest_k = longest_q ? in.integer(form.longest + 1) : std::nullopt;
-  Require(longest_k > 0 && longest_q > 0, "the lengths of the sequences were not recorded");
-  const int64_t seq_q = std::min(*longest_q, Dim(q, -3));
+  const int64_t longest_q = in.integer(form.longest).value_or(0);
+  const int64_t longest_k = in.integer(form.longest + 1).value_or(0);
+  Require(longest_q > 0 && longest_k > 0, "the lengths of the sequences were not recorded");
+  const int64_t seq_q = std::min(longest_q, Dim(q, -3));
   return {.batch = (Dim(q, -3) - 1) / seq_q + 1,
           .heads_q = Dim(q, -2),
           .heads_kv = Dim(k, -2),
           .seq_q = seq_q,
-          .seq_kv = std::min(*longest_k, ElementsIn(k.dims, 0, Axis(k, -2)))};
+          .seq_kv = std::min(longest_k, ElementsIn(k.dims, 0, Axis(k, -2)))};
 }
 
 bool IsCausal(const Inputs& in, const Form& form) {

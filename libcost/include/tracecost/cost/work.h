@@ -136,9 +136,9 @@ struct Work {
   WorkShape shape;
   bool upper_bound = false;  // The real work depends on data that was not recorded.
   std::string inferred;      // What was worked out from indirect evidence, if anything.
+  double padding_bytes = 0;  // What rounding each tensor up to 512 bytes adds, for the roofline.
 
   void NoteInferred(std::string_view what);
-  double padding_bytes = 0;  // What rounding each tensor up to 512 bytes adds, for the roofline.
 };
 
 // A value, or the reason that there is none.
