@@ -2,16 +2,11 @@
 
 #include <algorithm>
 
+#include "tools/analysis/costing.h"
 #include "tools/analysis/trace_device.h"
 
 namespace tracecost {
 namespace {
-
-// Until costing.h has landed: include it above, and delete this.
-void CostCalls(Analysis& analysis, const AnalysisOptions&) {
-  analysis.costings.push_back({.reason = "not costed"});
-  for (Call& call : analysis.calls) call.costing = 0;
-}
 
 void GroupEventsIntoCalls(Analysis& analysis) {
   const trace::Trace& trace = analysis.trace;
