@@ -52,7 +52,9 @@ def sample(testdata):
 
 
 def test_the_op_and_its_kernels_get_the_whole_ops_figures(tracecost, gemm):
-    added = {e["name"]: e["args"].get("tracecost") for e in annotated(tracecost, gemm)["traceEvents"]}
+    added = {
+        e["name"]: e["args"].get("tracecost") for e in annotated(tracecost, gemm)["traceEvents"]
+    }
     figures = added["aten::mm"]
     assert added["gemm"] == added["splitk"] == figures
     assert figures["op"] == "aten::mm"
@@ -113,7 +115,9 @@ def test_all_forms_of_input_and_output_agree(tracecost, sample, tmp_path):
 def test_code_repeats_as_asked(tracecost, sample):
     def sources(repetition):
         document = annotated(tracecost, sample[0], "--log", sample[1], "--code", repetition)
-        return [e["args"]["triton_code"] for e in gpu_events(document) if "triton_code" in e["args"]]
+        return [
+            e["args"]["triton_code"] for e in gpu_events(document) if "triton_code" in e["args"]
+        ]
 
     every = sources("every")
     assert len(every) > len(set(every)) > 0
@@ -186,6 +190,8 @@ def test_corpus_traces_keep_all_they_had_and_add_up(tracecost, corpus, corpus_tr
     with open(corpus / "expected/totals.csv") as table:
         rows = {row["trace"]: row for row in csv.DictReader(table)}
     expected = rows.get(name, {"gpu_us": 0, "attributed_us": 0})
-    assert float(sum(e["dur"] for e in events)) == pytest.approx(float(expected["gpu_us"]), abs=0.01)
+    assert float(sum(e["dur"] for e in events)) == pytest.approx(
+        float(expected["gpu_us"]), abs=0.01
+    )
     assert attributed >= float(expected["attributed_us"]) - 0.01
     assert without_added_args(document) == load(gzip.decompress(corpus_trace.read_bytes()))

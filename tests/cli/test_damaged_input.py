@@ -59,7 +59,9 @@ SAVED_FORMS = {
     "one line": lambda text: json.dumps(json.loads(text), separators=(",", ":")),
     "tabs and sorted keys": lambda text: json.dumps(json.loads(text), indent="\t", sort_keys=True),
     "shuffled": lambda text: with_events(text, shuffled),
-    "quoted": lambda text: with_numbers(text, "ts|dur|pid|tid|correlation|External id", '"{}"'.format),
+    "quoted": lambda text: with_numbers(
+        text, "ts|dur|pid|tid|correlation|External id", '"{}"'.format
+    ),
     "exponents": lambda text: with_numbers(text, "ts|dur|correlation", "{}e0".format),
     "pairs": lambda text: with_events(text, as_pairs),
     "pairs without names": lambda text: with_events(text, lambda events: as_pairs(events, False)),

@@ -14,7 +14,9 @@ TEST_CASE("look-ups agree with a plain search, however spans overlap") {
     for (int row = 0; row < count; ++row) {
       const auto start = static_cast<int64_t>(random() % 50'000);
       const auto length = static_cast<int64_t>(random() % (random() % 500 == 0 ? 50'000 : 10));
-      spans.push_back({.start_ns = start, .end_ns = start + length, .thread = static_cast<ThreadId>(random() % 2)});
+      spans.push_back({.start_ns = start,
+                       .end_ns = start + length,
+                       .thread = static_cast<ThreadId>(random() % 2)});
     }
     const SpanTable table(std::move(spans), StringPool());
     for (int query = 0; query < 200; ++query) {

@@ -41,11 +41,17 @@ bool VisitMembers(ondemand::value& value, Visit&& visit) {
   return true;
 }
 
+// On-Demand would skip a string and a colon as if they were a key. A token reaches up to the next.
+bool IsValidScalar(std::string_view token) {
+  return token.front() == '"' ? *(token.data() + token.size()) != ':' : IsJsonAtom(TrimEnd(token));
+}
+
+bool IsContainer(std::string_view token) { return token.front() == '{' || token.front() == '['; }
+
 // On-Demand checks only what is read, and the output must be valid, so everything is read.
 bool IsValid(ondemand::value& value, int depth) {
   const std::string_view token = value.raw_json_token();
-  if (token.front() == '"') return true;
-  if (token.front() != '{' && token.front() != '[') return IsJsonAtom(TrimEnd(token));
+  if (!IsContainer(token)) return IsValidScalar(token);
   if (depth >= kMaxJsonDepth) return false;
   if (token.front() == '{') {
     return VisitMembers(
@@ -134,11 +140,10 @@ class EventDecoder::Parser {
   }
 
   static bool TakeToken(ondemand::value& value, int depth, std::string_view& token) {
-    token = TrimEnd(value.raw_json_token());
-    if (token.front() != '{' && token.front() != '[')
-      return token.front() == '"' || IsJsonAtom(token);
-    token = {};
-    return IsValid(value, depth);
+    const std::string_view raw = value.raw_json_token();
+    if (IsContainer(raw)) return IsValid(value, depth);
+    token = TrimEnd(raw);
+    return IsValidScalar(raw);
   }
 
   bool ReadEvent(ondemand::value& event) {
@@ -207,7 +212,7 @@ class EventDecoder::Parser {
     if (text.front() == '[') {
       ondemand::array array;
       if (!Ok(value.get_array().get(array)) || !Ok(array.raw_json().get(text))) return false;
-    } else if (text.front() != '"' && !IsJsonAtom(TrimEnd(text))) {
+    } else if (!IsValidScalar(text)) {
       return IsValid(value, 2);
     }
     recorded_ += recorded_.empty() ? '{' : ',';

@@ -70,6 +70,7 @@ class Splitter {
     size_t end = FindNextEvent(start);
     if (end == kNowhere && input_.ends_file) end = FindArrayEnd(start);
     if (end == kNowhere) return RunOut();
+    if (!follows_event_ && text_[end] == ',') ++end;
     if (!Fits(end)) return false;
     split_.skipped.Note(input_.offset + start);
     AddPatch(end, true);

@@ -18,7 +18,8 @@ TEST_CASE("args are spliced into any form of event, and a second time changes no
       {R"("args": { },)", R"("args": {"tracecost":{"n":1} },)"},
       {"", R"("args":{"tracecost":{"n":1}},)"},
       {R"("args": null,)", R"("args": {"tracecost":{"n":1}},)"},
-      {R"("args": {"a": 1, "tracecost": {}, "b": 2, "triton_code": "x"},)", R"("args": {"tracecost":{"n":1},"a": 1, "b": 2},)"},
+      {R"("args": {"a": 1, "tracecost": {}, "b": 2, "triton_code": "x"},)",
+       R"("args": {"tracecost":{"n":1},"a": 1, "b": 2},)"},
   };
   const auto document = [](const std::string& args) {
     return "[{" + args + R"("ph": "X", "cat": "kernel", "ts": 1712345678901234.567, "dur": 1}])";
@@ -36,7 +37,8 @@ TEST_CASE("earlier args go from events that get none") {
 
 TEST_CASE("a file that changes between the passes is an error") {
   const ScratchFolder folder;
-  const trace::Trace trace = trace::ReadTrace(folder.Write("t.json", Document({Slice("kernel", "k", 1, 1)})));
+  const trace::Trace trace =
+      trace::ReadTrace(folder.Write("t.json", Document({Slice("kernel", "k", 1, 1)})));
   folder.Write("t.json", Document({Slice("kernel", "longer", 1, 1)}));
   CHECK_THROWS_AS(Written(trace), Error);
 }

@@ -12,11 +12,13 @@ std::string Op(std::string_view name, double ts, double dur, int id, int pid = 1
 }
 
 std::string Launch(double ts, int correlation, int pid = 1, int tid = 1) {
-  return Slice("cuda_runtime", "cudaLaunchKernel", ts, 2, fmt::format(R"("correlation": {})", correlation), pid, tid);
+  return Slice("cuda_runtime", "cudaLaunchKernel", ts, 2,
+               fmt::format(R"("correlation": {})", correlation), pid, tid);
 }
 
 std::string Kernel(double ts, int correlation, int id = 0, int device = 0, double dur = 5) {
-  return Slice("kernel", "k", ts, dur, fmt::format(R"("correlation": {}, "External id": {})", correlation, id), device, 7);
+  return Slice("kernel", "k", ts, dur,
+               fmt::format(R"("correlation": {}, "External id": {})", correlation, id), device, 7);
 }
 
 // The op of each GPU event, in the order of their starts.
@@ -31,42 +33,48 @@ Names OpsOf(const std::vector<std::string>& events) {
 
 TEST_CASE("a kernel belongs to the innermost op around its launch, on the launch's thread") {
   CHECK(OpsOf({Op("linear", 10, 50, 1), Op("addmm", 20, 10, 2), Launch(22, 7), Launch(40, 8),
-               Launch(24, 9, 1, 2), Kernel(100, 7), Kernel(110, 8), Kernel(120, 9)}) == Names{"addmm", "linear", ""});
+               Launch(24, 9, 1, 2), Kernel(100, 7), Kernel(110, 8), Kernel(120, 9)}) ==
+        Names{"addmm", "linear", ""});
 }
 
 TEST_CASE("an External id that copies the correlation id is ignored") {
-  CHECK(OpsOf({Op("wrong", 10, 5, 7), Op("also wrong", 16, 2, 8), Op("right", 20, 10, 9), Launch(22, 7),
-               Kernel(100, 7, 7), Kernel(110, 8, 8)}) == Names{"right", ""});
+  CHECK(OpsOf({Op("wrong", 10, 5, 7), Op("also wrong", 16, 2, 8), Op("right", 20, 10, 9),
+               Launch(22, 7), Kernel(100, 7, 7), Kernel(110, 8, 8)}) == Names{"right", ""});
 }
 
 TEST_CASE("External id stands in for a lost launch, unless this one id may be a copy") {
-  CHECK(OpsOf({Op("a", 10, 5, 1), Op("b", 20, 5, 8), Op("later", 500, 5, 3), Kernel(100, 7, 1), Kernel(110, 8, 8),
-               Kernel(120, 9, 3)}) == Names{"a", "", ""});
+  CHECK(OpsOf({Op("a", 10, 5, 1), Op("b", 20, 5, 8), Op("later", 500, 5, 3), Kernel(100, 7, 1),
+               Kernel(110, 8, 8), Kernel(120, 9, 3)}) == Names{"a", "", ""});
 }
 
 TEST_CASE("External id serves where the runtime numbers its threads differently") {
-  CHECK(OpsOf({Op("a", 10, 9, 1), Launch(12, 7, 1, 99), Launch(30, 8, 1, 99), Kernel(100, 7, 1), Kernel(110, 8, 1)}) ==
-        Names{"a", ""});
+  CHECK(OpsOf({Op("a", 10, 9, 1), Launch(12, 7, 1, 99), Launch(30, 8, 1, 99), Kernel(100, 7, 1),
+               Kernel(110, 8, 1)}) == Names{"a", ""});
 }
 
 TEST_CASE("an op that ends as the launch starts doesn't take its kernel") {
-  CHECK(OpsOf({Op("add", 10, 20, 1), Op("empty", 11, 4, 2), Launch(15, 7), Kernel(100, 7)}) == Names{"add"});
+  CHECK(OpsOf({Op("add", 10, 20, 1), Op("empty", 11, 4, 2), Launch(15, 7), Kernel(100, 7)}) ==
+        Names{"add"});
 }
 
 TEST_CASE("one graph launch owns many kernels") {
-  const trace::Trace trace = Read(Document({Slice("cuda_runtime", "hipGraphLaunch", 1, 2, R"("correlation": 7)"),
-                                            Kernel(10, 7), Kernel(20, 7), Launch(4, 8)}));
-  for (const trace::GpuEvent& event : trace.gpu_events) CHECK((event.launch == 0 && event.is_graph_replay));
+  const trace::Trace trace =
+      Read(Document({Slice("cuda_runtime", "hipGraphLaunch", 1, 2, R"("correlation": 7)"),
+                     Kernel(10, 7), Kernel(20, 7), Launch(4, 8)}));
+  for (const trace::GpuEvent& event : trace.gpu_events)
+    CHECK((event.launch == 0 && event.is_graph_replay));
   CHECK(trace.counters.launches_without_gpu_event == 1);
 }
 
 TEST_CASE("a reused id is settled by time or by process, and otherwise not guessed") {
-  CHECK(OpsOf({Op("a", 10, 5, 1), Launch(11, 7), Kernel(20, 7), Op("b", 30, 5, 2), Launch(31, 7), Kernel(40, 7)}) ==
-        Names{"a", "b"});
-  std::vector<std::string> merged = {Op("a", 10, 9, 1, 100), Launch(11, 7, 100), Kernel(50, 7, 0, 0),
-                                     Op("b", 10, 9, 1, 200), Launch(12, 7, 200), Kernel(60, 7, 0, 1)};
+  CHECK(OpsOf({Op("a", 10, 5, 1), Launch(11, 7), Kernel(20, 7), Op("b", 30, 5, 2), Launch(31, 7),
+               Kernel(40, 7)}) == Names{"a", "b"});
+  std::vector<std::string> merged = {Op("a", 10, 9, 1, 100), Launch(11, 7, 100),
+                                     Kernel(50, 7, 0, 0),    Op("b", 10, 9, 1, 200),
+                                     Launch(12, 7, 200),     Kernel(60, 7, 0, 1)};
   CHECK(OpsOf(merged) == Names{"", ""});
-  merged.insert(merged.end(), {Launch(15, 8, 100), Kernel(70, 8, 0, 0), Launch(15, 9, 200), Kernel(80, 9, 0, 1)});
+  merged.insert(merged.end(),
+                {Launch(15, 8, 100), Kernel(70, 8, 0, 0), Launch(15, 9, 200), Kernel(80, 9, 0, 1)});
   CHECK(OpsOf(merged) == Names{"a", "b", "a", "b"});
 }
 
@@ -77,7 +85,9 @@ TEST_CASE("a kernel at time zero is flagged only if the rest is far away") {
 
 TEST_CASE("an impossible duration is clipped, and a real overlap is not") {
   const auto first_duration = [](double dur) {
-    return Read(Document({Kernel(100, 1, 0, 0, dur), Kernel(150, 2), Kernel(160, 3)})).gpu_events[0].duration_ns();
+    return Read(Document({Kernel(100, 1, 0, 0, dur), Kernel(150, 2), Kernel(160, 3)}))
+        .gpu_events[0]
+        .duration_ns();
   };
   CHECK(first_duration(58) == 58'000);
   CHECK(first_duration(1.6e6) == 50'000);

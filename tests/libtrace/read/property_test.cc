@@ -20,15 +20,19 @@ std::vector<std::string> RandomEvents(std::mt19937& random, int calls) {
     const std::string correlation = fmt::format(R"("correlation": {})", 1000 + id);
     const std::string dims = fmt::format(R"("Input Dims": [[{}, 8], []])", random() % 4);
     events.push_back(Slice("cpu_op", "outer", ts, 50, dims, 1, tid));
-    if (random() % 4 != 0) events.push_back(Slice("cpu_op", "inner", ts + random() % 2, 20, dims, 1, tid));
-    if (random() % 8 != 0) events.push_back(Slice("cuda_runtime", "launch", ts + 5, 3, correlation, 1, tid));
-    events.push_back(Slice("kernel", "k<a, {b}>", ts + 10, 1 + random() % 90, correlation, 0, 7 + id % 2));
+    if (random() % 4 != 0)
+      events.push_back(Slice("cpu_op", "inner", ts + random() % 2, 20, dims, 1, tid));
+    if (random() % 8 != 0)
+      events.push_back(Slice("cuda_runtime", "launch", ts + 5, 3, correlation, 1, tid));
+    events.push_back(
+        Slice("kernel", "k<a, {b}>", ts + 10, 1 + random() % 90, correlation, 0, 7 + id % 2));
   }
   return events;
 }
 
 std::string Damaged(std::string text, std::mt19937& random) {
-  const std::string_view kJunk[] = {"\"", "\\", "\n", ",", "}", "]", "{", "[", "nan", "\xff", "},{\"", ""};
+  const std::string_view kJunk[] = {"\"", "\\", "\n",  ",",    "}",     "]",
+                                    "{",  "[",  "nan", "\xff", "},{\"", ""};
   for (auto faults = 1 + random() % 4; faults > 0; --faults) {
     text.replace(random() % text.size(), random() % 3, kJunk[random() % std::size(kJunk)]);
   }

@@ -21,7 +21,9 @@ inline std::string Slice(std::string_view cat, std::string_view name, double ts,
 }
 
 inline std::string Document(const std::vector<std::string>& events) {
-  return fmt::format("{{\"schemaVersion\": 1,\n\"traceEvents\": [\n  {}\n],\n\"traceName\": \"t\"}}", fmt::join(events, ",\n  "));
+  return fmt::format(
+      "{{\"schemaVersion\": 1,\n\"traceEvents\": [\n  {}\n],\n\"traceName\": \"t\"}}",
+      fmt::join(events, ",\n  "));
 }
 
 inline trace::Trace Read(std::string_view text, const trace::ReadOptions& options = {}) {
@@ -52,9 +54,11 @@ inline std::string Written(const trace::Trace& trace, const trace::ArgsToAdd& ar
 inline std::string Describe(const trace::Trace& trace) {
   std::string text;
   const auto describe = [&](const auto& row) {
-    text += fmt::format("\n{} {} {} {} {}", trace[row.name], row.thread, row.start_ns, row.end_ns, trace[row.args]);
+    text += fmt::format("\n{} {} {} {} {}", trace[row.name], row.thread, row.start_ns, row.end_ns,
+                        trace[row.args]);
   };
-  for (const trace::SpanTable* table : {&trace.ops, &trace.annotations, &trace.modules, &trace.frames}) {
+  for (const trace::SpanTable* table :
+       {&trace.ops, &trace.annotations, &trace.modules, &trace.frames}) {
     for (const trace::Span& span : *table) describe(span);
   }
   for (const trace::RuntimeCall& call : trace.runtime_calls) describe(call);

@@ -27,7 +27,8 @@ TEST_CASE("a size that is no whole number is never taken for one") {
 
 TEST_CASE("a shortened list of ranks is no list") {
   const auto ranks_of = [](const std::string& list) {
-    return DecodeArgs(R"({"Collective name": "allreduce", "Process Group Ranks": ")" + list + "\"}").collective->group_ranks;
+    return DecodeArgs(R"({"Collective name": "allreduce", "Process Group Ranks": ")" + list + "\"}")
+        .collective->group_ranks;
   };
   CHECK(ranks_of("[0, 8]") == std::vector{0, 8});
   CHECK(ranks_of("[0, 1, ..., 63]").empty());

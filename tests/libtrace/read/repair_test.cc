@@ -45,7 +45,8 @@ TEST_CASE("bad values and commas are repaired, and all else keeps its bytes") {
       {R"("a": nan, "b": -inf, "c": N/A)", R"("a": "nan", "b": "-inf", "c": "N/A")"},
       {R"("a": 1., "b": [.5, -2.e3, +1])", R"("a": 1.0, "b": [0.5, -2.0e3, 1])"},
       {R"("Input Dims": [[1, 2,],], "b": 1,)", R"("Input Dims": [[1, 2]], "b": 1)"},
-      {R"("Process Group Description": , "b": )", R"("Process Group Description": null, "b": null)"},
+      {R"("Process Group Description": , "b": )",
+       R"("Process Group Description": null, "b": null)"},
       {R"("a": 1 "b": 2)", R"("a": 1 ,"b": 2)"},
       {R"("a": "say /"hi/"", "b": ["x"y", "z"])", R"("a": "say /\"hi/\"", "b": ["x\"y", "z"])"},
       {R"("Concrete Inputs": [Infinity])", R"("Concrete Inputs": ["Infinity"])"},
@@ -61,14 +62,15 @@ TEST_CASE("bad values and commas are repaired, and all else keeps its bytes") {
 TEST_CASE("the warning gives the count and the first offset") {
   const std::string bad = Slice("cpu_op", "op", 20, 1, R"("a": nan)");
   const std::string text = Document({kBefore, bad, bad});
-  CHECK(Read(text).warnings.at(0) ==
-        fmt::format("Repaired 2 events with invalid JSON, the first at byte {}.", text.find("nan")));
+  CHECK(
+      Read(text).warnings.at(0) ==
+      fmt::format("Repaired 2 events with invalid JSON, the first at byte {}.", text.find("nan")));
 }
 
 TEST_CASE("an event beyond repair is skipped alone, wherever it stands") {
   for (const std::string broken :
-       {R"({"ph": "X", "name": "open)", R"({"ph": "X", "args": {"a": [1}})", R"({"ph" "X"})", "null", "7",
-        R"({"ph": "X", "cat": "cpu_op", "ts": nan, "dur": 1})"}) {
+       {R"({"ph": "X", "name": "open)", R"({"ph": "X", "args": {"a": [1}})", R"({"ph" "X"})",
+        "null", "7", R"({"ph": "X", "cat": "cpu_op", "ts": nan, "dur": 1})"}) {
     CAPTURE(broken);
     std::vector<std::string> events = {kBefore, kAfter};
     for (int place = 0; place < 3; ++place) {
@@ -84,8 +86,9 @@ TEST_CASE("an event beyond repair is skipped alone, wherever it stands") {
 }
 
 TEST_CASE("commas between events may be missing, doubled or trailing") {
-  for (const std::string& text : {"[" + kBefore + "\n" + kAfter + "]", "[," + kBefore + ",," + kAfter + "]",
-                                  "[" + kBefore + "," + kAfter + ",\n]"}) {
+  for (const std::string& text :
+       {"[" + kBefore + "\n" + kAfter + "]", "[" + kBefore + ",," + kAfter + "]",
+        "[" + kBefore + "," + kAfter + ",\n]"}) {
     const Trace trace = Read(text);
     CHECK(trace.ops.size() == 2);
     CHECK(trace.warnings.size() == 1);
@@ -96,7 +99,8 @@ TEST_CASE("commas between events may be missing, doubled or trailing") {
 TEST_CASE("damaged metadata costs only itself") {
   const std::string device = R"("deviceProperties": [{"id": 0, "name": "H100"},])";
   const std::string events = R"("traceEvents": [)" + kBefore + "]";
-  for (const std::string damaged : {R"("note": "a /"b/" c")", R"("note": {"a": [})", R"("INFO": ["C:\x"])"}) {
+  for (const std::string damaged :
+       {R"("note": "a /"b/" c")", R"("note": {"a": [})", R"("INFO": ["C:\x"])"}) {
     for (const std::string& text : {fmt::format("{{{}, {}, {}}}", damaged, device, events),
                                     fmt::format("{{{}, {}, {}}}", events, damaged, device)}) {
       CAPTURE(text);
@@ -110,10 +114,10 @@ TEST_CASE("damaged metadata costs only itself") {
 }
 
 TEST_CASE("valid JSON that looks like a boundary is left alone") {
-  const std::string text =
-      R"({"a": {"traceEvents": [1]}, "traceEvents": [)" +
-      Slice("cpu_op", R"(},{\"ph\":\"X\")", 1, 1, R"("list": [{"ph": 1}, {"name": "]"}], "big": 1e999)") +
-      R"(,{}], "deviceProperties": [{"name": "a"}, {"name": "b"}]})";
+  const std::string text = R"({"a": {"traceEvents": [1]}, "traceEvents": [)" +
+                           Slice("cpu_op", R"(},{\"ph\":\"X\")", 1, 1,
+                                 R"("list": [{"ph": 1}, {"name": "]"}], "big": 1e999)") +
+                           R"(,{}], "deviceProperties": [{"name": "a"}, {"name": "b"}]})";
   for (size_t run_bytes = 1; run_bytes < text.size(); run_bytes += 7) {
     const Trace trace = Read(text, {.threads = 1, .strict = true, .run_bytes = run_bytes});
     CHECK(trace.counters.events == 2);
@@ -136,7 +140,8 @@ TEST_CASE("what is past a limit is refused") {
   }
   CHECK(with_args(of_rank(trace::kMaxTensorRank)) == "");
   CHECK(Holds(with_args(of_rank(trace::kMaxTensorRank + 1)), "rank is above 64"));
-  CHECK(Holds(with_args("\"a\": \"" + std::string(trace::kMaxEventBytes, 'x') + '"'), "larger than 16 MiB"));
+  CHECK(Holds(with_args("\"a\": \"" + std::string(trace::kMaxEventBytes, 'x') + '"'),
+              "larger than 16 MiB"));
   CHECK(Holds(ErrorOf(Document({kBefore}) + Document({kAfter})), "a second trace follows"));
 }
 
