@@ -88,6 +88,14 @@ def test_rank_or_process_tells_namesakes_apart(annotate):
     assert annotate(launches({}), logged(ONE, pid=99) + logged(TWO, pid=100))[0] == [TWO.block]
 
 
+def test_a_debug_folders_name_gives_the_process(annotate, tmp_path):
+    for pid, kernel in ((99, ONE), (100, TWO)):
+        folder = tmp_path / f"debug/run_2025_01_02-pid_{pid}/model__0_forward_1.0"
+        folder.mkdir(parents=True)
+        (folder / "output_code.py").write_text(kernel.block)
+    assert annotate(launches({}), tmp_path / "debug")[0] == [TWO.block]
+
+
 def test_a_log_of_another_run_gives_no_code(annotate):
     codes, stderr = annotate(launches({"kernel_hash": TWO.hash}), logged(ONE))
     assert codes == [None]

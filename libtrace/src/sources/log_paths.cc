@@ -24,16 +24,17 @@ bool IsProfilerTrace(std::string_view start) {
          !Contains(start, "output_code");
 }
 
-// TORCH_COMPILE_DEBUG leaves a module's graph beside it.
-GraphLines GraphBeside(const fs::path& module) {
-  GraphLines graph;
+// TORCH_COMPILE_DEBUG leaves a module's graph beside it, under a folder named for the process.
+Surroundings SurroundingsOf(const fs::path& module) {
+  Surroundings around;
+  if (module.filename() != "output_code.py") return around;
+  around.graph.process = Between(module.native(), "-pid_", "/");
   const fs::path path = module.parent_path() / "fx_graph_transformed.py";
-  std::error_code error;
-  if (module.filename() != "output_code.py" || !fs::is_regular_file(path, error)) return graph;
+  if (std::error_code error; !fs::is_regular_file(path, error)) return around;
   const std::unique_ptr<Input> input = OpenInput(path);
   LineReader lines(*input, path);
-  while (const auto line = lines.Next()) graph.Add(*line);
-  return graph;
+  while (const auto line = lines.Next()) around.post_grad.Add(*line);
+  return around;
 }
 
 void ReadFile(const std::string& path, Catalog& catalog) {
@@ -50,7 +51,7 @@ void ReadFile(const std::string& path, Catalog& catalog) {
         "log is what the job prints with TORCH_LOGS=output_code",
         name));
   }
-  ReadLog(lines, name, GraphBeside(path), catalog);
+  ReadLog(lines, name, SurroundingsOf(path), catalog);
   if (input->cut_off()) {
     catalog.Warn(fmt::format("{} is cut off at line {}; the kernels before it were read.", name,
                              lines.line_number()));

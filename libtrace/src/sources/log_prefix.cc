@@ -23,7 +23,7 @@ void ConsumeTaskLabel(std::string_view& text) {
 bool ConsumeTag(std::string_view& text) {
   if (!text.starts_with('[')) return false;
   const size_t close = text.substr(0, kMaxTagBytes).find(']');
-  if (close == kNone) return false;
+  if (close == kNone || Contains(text.substr(0, close), ":")) return false;  // A time is no tag.
   std::string_view rest = text.substr(close + 1);
   if (!Consume(rest, ":") && !Consume(rest, "<stderr>:") && !Consume(rest, "<stdout>:")) {
     return false;

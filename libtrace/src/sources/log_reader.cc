@@ -44,6 +44,15 @@ GraphIdentity GraphOfRecord(const LogLine& line) {
   return graph;
 }
 
+// Numbered lines look like as many processes. Past this count, one is tracked only once it begins
+// something of use.
+constexpr size_t kFreeProcesses = 64;
+
+bool BeginsSomething(std::string_view text) {
+  return text.starts_with("{\"") || Contains(text, "Output code:") || Contains(text, "===== ") ||
+         Contains(text, "# kernel path:") || Contains(text, "# AOT ID:");
+}
+
 struct Process {
   Process(Catalog& catalog, const std::string& name) : modules(catalog, name) {}
 
@@ -57,14 +66,17 @@ struct Process {
 
 class LogReader {
  public:
-  LogReader(const std::string& name, GraphLines post_grad, Catalog& catalog)
+  LogReader(const std::string& name, Surroundings around, Catalog& catalog)
       : name_(name), catalog_(catalog) {
-    Unprefixed({}).modules.Begin({}, std::move(post_grad));
+    Unprefixed({}).modules.Begin(std::move(around.graph), std::move(around.post_grad));
   }
 
   void Add(std::string_view whole, uint64_t number) {
     const LogLine line = SplitLogLine(whole);
-    if (line.has_logger_prefix) {
+    if (processes_.size() > kFreeProcesses && !processes_.contains(KeyOf(line)) &&
+        !BeginsSomething(line.text)) {
+      AddProfile(line.text);
+    } else if (line.has_logger_prefix) {
       AddPrefixed(line, number);
     } else {
       AddUnprefixed(line, number);
@@ -79,14 +91,15 @@ class LogReader {
   template <typename Text>
   using Key = std::tuple<Text, std::optional<int>, Text, bool>;
 
+  static Key<std::string_view> KeyOf(const LogLine& line) {
+    return {line.launcher, line.rank, line.process, line.has_logger_prefix};
+  }
   Process& Find(const Key<std::string_view>& key) {
     const auto known = processes_.find(key);
     if (known != processes_.end()) return known->second;
     return processes_.try_emplace(Key<std::string>(key), catalog_, name_).first->second;
   }
-  Process& Unprefixed(std::string_view launcher, std::optional<int> rank = std::nullopt) {
-    return Find({launcher, rank, {}, false});
-  }
+  Process& Unprefixed(std::string_view launcher) { return Find({launcher, {}, {}, false}); }
 
   // Some formats prefix only a message's first line, so what that line begins is also begun for
   // the unprefixed lines of its launcher.
@@ -95,7 +108,7 @@ class LogReader {
       BeginPayload(line, Unprefixed(line.launcher));
       return;
     }
-    Process& process = Find({line.launcher, line.rank, line.process, true});
+    Process& process = Find(KeyOf(line));
     const bool is_code = line.artifact == "output_code";
     process.tags_its_code |= is_code;
     if (line.text.starts_with("Output code:")) {
@@ -114,7 +127,7 @@ class LogReader {
   }
 
   void AddUnprefixed(const LogLine& line, uint64_t number) {
-    Process& process = Unprefixed(line.launcher, line.rank);
+    Process& process = Find(KeyOf(line));
     std::string_view text = line.text;
     if (process.payload != Payload::kNone && (text.empty() || Consume(text, "\t"))) {
       AddPayload(text, number, process);
@@ -152,7 +165,7 @@ class LogReader {
       process.printing = BeginGraph(title, process.printed);
     } else if (process.printing != nullptr && (text.empty() || text.starts_with(' '))) {
       process.printing->Add(text);
-    } else if (Contains(text, "GB/s")) {
+    } else {
       AddProfile(text);
     }
   }
@@ -167,6 +180,7 @@ class LogReader {
 
   // `0.012ms  0.034 GB  2833.33GB/s  NAME`; the summary file adds a share before the name.
   void AddProfile(std::string_view text) {
+    if (!Contains(text, "GB/s")) return;
     static const RE2 kLine(
         R"(([\d.]+) ?ms\s+([\d.]+) GB\s+([\d.]+) ?GB/s\s+(?:[\d.]+%\s+)?(\w+)\s*$)");
     InductorProfile profile;
@@ -184,8 +198,8 @@ class LogReader {
 
 }  // namespace
 
-void ReadLog(LineReader& lines, const std::string& name, GraphLines post_grad, Catalog& catalog) {
-  LogReader reader(name, std::move(post_grad), catalog);
+void ReadLog(LineReader& lines, const std::string& name, Surroundings around, Catalog& catalog) {
+  LogReader reader(name, std::move(around), catalog);
   while (const auto line = lines.Next()) reader.Add(*line, lines.line_number());
   reader.Finish();
 }

@@ -8,8 +8,13 @@
 
 namespace tracecost::trace {
 
-// Reads a TORCH_LOGS or TORCH_TRACE log, or a generated module, into the catalog. `post_grad` is
-// the graph of a module that has it in a file of its own.
-void ReadLog(LineReader& lines, const std::string& name, GraphLines post_grad, Catalog& catalog);
+// What the folder around a generated module says of it.
+struct Surroundings {
+  GraphIdentity graph;
+  GraphLines post_grad;
+};
+
+// Reads a TORCH_LOGS or TORCH_TRACE log, or a generated module, into the catalog.
+void ReadLog(LineReader& lines, const std::string& name, Surroundings around, Catalog& catalog);
 
 }  // namespace tracecost::trace

@@ -94,7 +94,8 @@ TEST_CASE("every prefix is stripped") {
            "V0401 08:54:21.881000 140424060892160 torch/_inductor/graph.py:1] [__output_code] ",
            "V0401 08:54:21.881000 12 torch/_inductor/graph.py:1] [!0/1/0] ",
            "[rank1]:[2023-12-21 13:33:53,446] [0/1] torch._inductor.graph.__output_code: [DEBUG] ",
-           "DEBUG:torch._inductor.codecache.__output_code:", "[default0]:", "12:00:01 my-job | "}) {
+           "DEBUG:torch._inductor.codecache.__output_code:", "[default0]:", "[12:00:01]: ",
+           "12:00:01 my-job | "}) {
     CAPTURE(prefix);
     const std::string log = Prefixed(prefix, "Output code: \n" + Module());
     CHECK(CodesOf(Read(log)) == Codes{KernelBlock()});
@@ -152,6 +153,14 @@ TEST_CASE("ranks and other output may interleave line by line") {
     std::sort(wanted.begin(), wanted.end());
     CHECK(found == wanted);
   }
+}
+
+TEST_CASE("each of many ranks is read") {
+  std::string log;
+  for (int rank = 0; rank < 200; ++rank) {
+    log += Prefixed(fmt::format("[rank{}]:{}", rank, kGlog), "other output\n" + Module(rank));
+  }
+  CHECK(Read(log).size() == 200);
 }
 
 TEST_CASE("a log cut anywhere gives whole kernels only") {
