@@ -1,14 +1,46 @@
 #include "tools/annotate/annotate.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "tools/perfetto/extra_tracks.h"
+#include "tracecost/trace/pftrace.h"
+#include "tracecost/trace/redact.h"
 #include "tracecost/trace/splice.h"
 
 namespace tracecost {
+namespace {
 
-void WriteAnnotated(const Analysis& analysis, const AnnotateOptions& options,
-                    trace::OutputFile& output) {
+void WarnOfCredentials(const trace::Trace& trace, std::vector<std::string>& warnings) {
+  constexpr size_t kPlacesNamed = 3;
+  const std::vector<std::string> places = trace::FindCredentials(trace);
+  if (places.empty()) return;
+  const size_t named = std::min(places.size(), kPlacesNamed);
+  warnings.push_back(fmt::format(
+      "{} holds what look like credentials, in {}{}; run `tracecost redact` before you share it",
+      trace::DisplayName(trace.path), fmt::join(places.begin(), places.begin() + named, ", "),
+      named < places.size() ? fmt::format(" and {} more", places.size() - named) : ""));
+}
+
+}  // namespace
+
+std::vector<std::string> WriteAnnotated(const Analysis& analysis, const AnnotateOptions& options,
+                                        trace::OutputFile& output) {
   const Annotations annotations(analysis, options.code);
-  trace::WriteWithArgs(analysis.trace, annotations.args(), {}, output, options.pass);
+  trace::AddedTracks tracks;
+  if (options.tracks) tracks = [&](trace::TrackSink& sink) { DrawExtraTracks(analysis, sink); };
+  std::vector<std::string> warnings;
+  if (options.pftrace) {
+    warnings =
+        trace::WritePftrace(analysis.trace, annotations.args(), tracks, output, options.pass);
+  } else {
+    trace::WriteWithArgs(analysis.trace, annotations.args(), tracks, output, options.pass);
+  }
   output.Commit();
+  WarnOfCredentials(analysis.trace, warnings);
+  return warnings;
 }
 
 std::string AnnotatedPathOf(const std::string& trace_path) {

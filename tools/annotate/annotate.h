@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "tools/analysis/analysis.h"
 #include "tools/annotate/added_args.h"
@@ -11,12 +12,15 @@ namespace tracecost {
 
 struct AnnotateOptions {
   CodeRepetition code = CodeRepetition::kEvery;
+  bool pftrace = false;  // Perfetto's own format, rather than JSON.
+  bool tracks = false;
   trace::PassOptions pass;
 };
 
 // Writes the enriched trace and commits it. A piped trace needs ReadOptions::will_rewrite.
-void WriteAnnotated(const Analysis& analysis, const AnnotateOptions& options,
-                    trace::OutputFile& output);
+// Returns warnings.
+std::vector<std::string> WriteAnnotated(const Analysis& analysis, const AnnotateOptions& options,
+                                        trace::OutputFile& output);
 
 // `run/a.pt.trace.json.gz` gives `run/a.pt.trace.annotated.json.gz`.
 std::string AnnotatedPathOf(const std::string& trace_path);

@@ -8,6 +8,7 @@
 #include "tools/commands/commands.h"
 #include "tools/output/console.h"
 #include "tools/output/progress_bar.h"
+#include "tracecost/trace/pftrace.h"
 
 namespace tracecost {
 namespace {
@@ -18,6 +19,8 @@ struct AnnotateFlags {
   std::string positional_output;
   std::string output;
   std::string code = "every";
+  bool tracks = false;
+  bool no_tracks = false;
   AnalysisFlags analysis;
 };
 
@@ -48,12 +51,17 @@ int Annotate(const AnnotateFlags& flags) {
   const std::string path = OutputPathOf(flags);
   trace::OutputFile output(path, inputs);
   const Analysis analysis = AnalyzeAloud(flags.trace, options);
+  std::vector<std::string> warnings;
   {
     ProgressBar bar("writing");
-    WriteAnnotated(
-        analysis,
-        {.code = RepetitionOf(flags.code), .pass = {options.read.threads, bar.Callback()}}, output);
+    const bool pftrace = trace::IsPftraceName(path);
+    const AnnotateOptions writing{.code = RepetitionOf(flags.code),
+                                  .pftrace = pftrace,
+                                  .tracks = (flags.tracks || pftrace) && !flags.no_tracks,
+                                  .pass = {options.read.threads, bar.Callback()}};
+    warnings = WriteAnnotated(analysis, writing, output);
   }
+  for (const std::string& warning : warnings) PrintWarning(warning);
   for (const std::string& line : SummarizeAnnotation(analysis)) PrintNote(line);
   if (path != "-") PrintNote("Wrote " + path);
   return kExitDone;
@@ -67,6 +75,7 @@ Command AnnotateCommand() {
       .name = "annotate",
       .summary = "Write the trace back with each kernel's op, shapes, source and cost",
       .examples = {"tracecost annotate trace.json.gz --log output_code.log -o annotated.json.gz",
+                   "tracecost annotate trace.json.gz -o trace.pftrace",
                    "tracecost annotate trace.json output_code.log annotated.json"},
       .run = [flags] { return Annotate(*flags); },
   };
@@ -82,6 +91,9 @@ Command AnnotateCommand() {
       .Value("OUT");
   command.Add("--code", &flags->code, "Which runs of a kernel carry its source")
       .OneOf({"every", "first", "none"});
+  command.Add("--tracks", &flags->tracks,
+              "Add tracks: TFLOP/s, GB/s, launch queue, excess, findings (default in .pftrace)");
+  command.Add("--no-tracks", &flags->no_tracks, "Leave those out of a .pftrace");
   flags->analysis.AddTo(command);
   return command;
 }

@@ -20,21 +20,31 @@ std::string_view* FieldNamed(EventText& event, std::string_view key) {
 
 }  // namespace
 
-bool EventWalker::Next() {
+bool EventWalker::EnterEvent() {
   while (cursor_.Peek() != '{') {
     if (cursor_.Take().empty()) return false;
   }
-  const char* start = cursor_.at();
-  event_ = {};
-  for (cursor_.Enter('{'); cursor_.More();) {
-    std::string_view* field = FieldNamed(event_, Unquoted(cursor_.Take()));
-    const std::string_view value = cursor_.Take();
+  event_ = {.text = {cursor_.at(), 1}};
+  return cursor_.Enter('{');
+}
+
+[[gnu::flatten]] bool EventWalker::ReadUpToArgs() {
+  JsonCursor cursor = cursor_;  // A local stays in registers.
+  while (cursor.More()) {
+    std::string_view* field = FieldNamed(event_, Unquoted(cursor.Take()));
+    if (field == &event_.args && cursor.Peek() == '{') {
+      cursor_ = cursor;
+      return true;
+    }
+    const std::string_view value = cursor.Take();
     if (field != nullptr) *field = value;
   }
-  event_.text = {start, static_cast<size_t>(cursor_.at() - start)};
+  cursor_ = cursor;
+  const char* start = event_.text.data();
+  event_.text = {start, static_cast<size_t>(cursor.at() - start)};
   const char* brace = event_.args.starts_with('{') ? event_.args.data() : start;
   event_.position = run_.position + (brace + 1 - run_.text.data());
-  return true;
+  return false;
 }
 
 }  // namespace tracecost::trace

@@ -13,8 +13,9 @@ namespace {
 
 class SpliceWorker : public RunWorker {
  public:
-  SpliceWorker(const Trace& trace, const ArgsToAdd& args, OutputFile& output)
+  SpliceWorker(const Trace& trace, const ArgsToAdd& args, bool replaces_tracks, OutputFile& output)
       : must_walk_events_(trace.counters.events_with_args_to_replace > 0),
+        replaces_tracks_(replaces_tracks),
         args_(args),
         output_(output),
         block_(output.compression()) {}
@@ -62,7 +63,9 @@ class SpliceWorker : public RunWorker {
       const EventText& event = *events;
       while (!added.empty() && added.front().position < event.position) added = added.subspan(1);
       const bool is_target = !added.empty() && added.front().position == event.position;
-      if (event.args.starts_with('{')) {
+      if (replaces_tracks_ && Unquoted(event.cat) == kAddedCategory) {
+        Drop(event.text);
+      } else if (event.args.starts_with('{')) {
         ReplaceInObject(event.args, is_target ? &added.front() : nullptr);
       } else if (is_target && event.args.empty()) {
         Insert(added.front(), event.text.data() + 1);
@@ -74,6 +77,15 @@ class SpliceWorker : public RunWorker {
         SkipTo(event.args.data() + event.args.size());
       }
     }
+  }
+
+  // With the comma before it. The file's first event has none, and is emptied instead.
+  void Drop(std::string_view event) {
+    const std::string_view before(rest_.data(), event.data() - rest_.data());
+    const size_t comma = before.rfind(',');
+    CopyUpTo(before.data() + std::min(comma, before.size()));
+    if (comma == std::string_view::npos) text_ += "{}";
+    SkipTo(event.data() + event.size());
   }
 
   // The members that stay keep their bytes, with the white space before them.
@@ -94,6 +106,7 @@ class SpliceWorker : public RunWorker {
   }
 
   bool must_walk_events_;
+  bool replaces_tracks_;
   const ArgsToAdd& args_;
   OutputFile& output_;
   OutputBlock block_;
@@ -107,16 +120,17 @@ bool IsAddedArg(std::string_view key) {
   return key == "tracecost" || key == "triton_code" || key == "cpp_code";
 }
 
-void WriteWithArgs(const Trace& trace, const ArgsToAdd& args, const ExtraEvents& extra_events,
+void WriteWithArgs(const Trace& trace, const ArgsToAdd& args, const AddedTracks& tracks,
                    OutputFile& output, const PassOptions& options) {
   output.Write(trace.head);
-  ForEachRun(trace, options, [&] { return std::make_unique<SpliceWorker>(trace, args, output); });
-  if (extra_events) {
+  ForEachRun(trace, options, [&] {
+    return std::make_unique<SpliceWorker>(trace, args, static_cast<bool>(tracks), output);
+  });
+  if (tracks) {
     bool needs_comma = trace.counters.events > 0;
-    extra_events([&](std::string_view event) {
-      if (std::exchange(needs_comma, true)) output.Write(",");
+    WriteTracksAsJson(trace, tracks, [&](std::string_view event) {
+      if (std::exchange(needs_comma, true)) output.Write(",\n");
       output.Write(event);
-      output.Write("\n");
     });
   }
   output.Write(trace.tail);

@@ -1,6 +1,7 @@
 // The events of a run, as they are written.
 #pragma once
 
+#include <memory>
 #include <string_view>
 
 #include "tracecost/trace/events.h"
@@ -37,13 +38,55 @@ class EventWalker {
  public:
   explicit EventWalker(const Run& run) : run_(run), cursor_(run.text) {}
 
-  bool Next();
+  bool Next() {
+    return Next([](JsonCursor& cursor) { cursor.Take(); });
+  }
+
+  // For a caller that reads all args anyway: take_args(cursor) must move past the object.
+  template <typename TakeArgs>
+  bool Next(const TakeArgs& take_args) {
+    if (!EnterEvent()) return false;
+    while (ReadUpToArgs()) {
+      const char* start = cursor_.at();
+      take_args(cursor_);
+      event_.args = {start, static_cast<size_t>(cursor_.at() - start)};
+    }
+    return true;
+  }
+
   const EventText& operator*() const { return event_; }
 
  private:
+  bool EnterEvent();
+  // Returns false once the event is complete.
+  bool ReadUpToArgs();
+
   Run run_;
   JsonCursor cursor_;
   EventText event_;
 };
+
+// A pass that only looks. Each thread has a State of its own, and calls look(event, state) on a
+// run's events; gather(state) follows each run, on one thread at a time and in the order of the
+// file.
+template <typename State, typename Look, typename Gather>
+void GatherFromEvents(const Trace& trace, const PassOptions& options, const Look& look,
+                      const Gather& gather) {
+  class Worker : public RunWorker {
+   public:
+    Worker(const Look& look, const Gather& gather) : look_(look), gather_(gather) {}
+
+    void Transform(const Run& run) override {
+      for (EventWalker events(run); events.Next();) look_(*events, state_);
+    }
+    void Commit() override { gather_(state_); }
+
+   private:
+    const Look& look_;
+    const Gather& gather_;
+    State state_{};
+  };
+  ForEachRun(trace, options, [&] { return std::make_unique<Worker>(look, gather); });
+}
 
 }  // namespace tracecost::trace

@@ -2,6 +2,7 @@
 // what editing in place needs. On text that is not JSON it stays in bounds, and ends.
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <cstring>
@@ -17,7 +18,7 @@ class JsonCursor {
 
   // Moves to the next token and returns its first character, or 0 at the end.
   char Peek() {
-    while (at_ != end_ && IsSeparator(*at_)) ++at_;
+    at_ = Skip(at_, kSeparator);
     return at_ == end_ ? '\0' : *at_;
   }
 
@@ -41,30 +42,28 @@ class JsonCursor {
     } else if (first == '{' || first == '[') {
       SkipContainer();
     } else if (at_ != end_) {
-      do ++at_;
-      while (at_ != end_ && !IsSeparator(*at_) && *at_ != '}' && *at_ != ']');
+      at_ = Skip(at_ + 1, kPlain);
     }
     return {start, static_cast<size_t>(at_ - start)};
-  }
-
-  // The next string at any depth, with its quotes; empty at the end.
-  std::string_view TakeAnyString() {
-    while (at_ != end_ && *at_ != '"') ++at_;
-    return Take();
-  }
-
-  // Whether the string just taken was a key.
-  bool TookKey() const {
-    const char* next = at_;
-    while (next != end_ && IsSpace(*next)) ++next;
-    return next != end_ && *next == ':';
   }
 
   const char* at() const { return at_; }
 
  private:
-  static bool IsSpace(char c) { return static_cast<unsigned char>(c) <= ' '; }
-  static bool IsSeparator(char c) { return IsSpace(c) || c == ',' || c == ':'; }
+  enum Class : uint8_t { kPlain, kSeparator, kCloser };
+
+  static constexpr std::array<Class, 256> kClasses = [] {
+    std::array<Class, 256> classes{};
+    for (int c = 0; c <= ' '; ++c) classes[c] = kSeparator;
+    classes[','] = classes[':'] = kSeparator;
+    classes['}'] = classes[']'] = kCloser;
+    return classes;
+  }();
+
+  const char* Skip(const char* at, Class skipped) const {
+    while (at != end_ && kClasses[static_cast<unsigned char>(*at)] == skipped) ++at;
+    return at;
+  }
 
   // Eight bytes at a time: most of a trace's text is in strings.
   void FindQuoteOrBackslash() {

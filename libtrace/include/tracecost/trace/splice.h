@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "tracecost/trace/added_tracks.h"
 #include "tracecost/trace/output_file.h"
 #include "tracecost/trace/runs.h"
 
@@ -27,12 +28,10 @@ struct ArgsToAdd {
 // `tracecost`, `triton_code` and `cpp_code`: the only args that annotation adds.
 bool IsAddedArg(std::string_view key);
 
-// Adds events after the trace's own, by calling `add` with the JSON object of each.
-using ExtraEvents = std::function<void(const std::function<void(std::string_view)>& add)>;
-
 // Writes the whole document, and leaves Commit to the caller. Args that an earlier run added are
-// dropped first, so annotating twice gives the same file. `extra_events` may be empty.
-void WriteWithArgs(const Trace& trace, const ArgsToAdd& args, const ExtraEvents& extra_events,
+// dropped first, so annotating twice gives the same file. So are added tracks, if `tracks` is
+// set.
+void WriteWithArgs(const Trace& trace, const ArgsToAdd& args, const AddedTracks& tracks,
                    OutputFile& output, const PassOptions& options);
 
 }  // namespace tracecost::trace

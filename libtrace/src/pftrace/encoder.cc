@@ -1,0 +1,299 @@
+#include "pftrace/encoder.h"
+
+#include <algorithm>
+#include <bit>
+#include <charconv>
+#include <optional>
+#include <string>
+
+#include "tracecost/trace/json_text.h"
+#include "tracecost/trace/splice.h"
+
+namespace tracecost::trace::pftrace {
+namespace {
+
+// Past this, a thread forgets its ids and learns them again.
+constexpr size_t kMostKnownIds = size_t{1} << 16;
+// Values nested deeper are kept as their text.
+constexpr int kMostNesting = 16;
+
+// Seeds that keep the fingerprints of tracks apart from those of each Table.
+enum Seed : uint64_t { kThread = 100, kProcess, kGlobal, kAsync, kCounter, kFlowScope };
+
+template <typename Number>
+std::optional<Number> Parse(std::string_view text) {
+  Number number = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, number);
+  return error == std::errc() && stop == end ? std::optional(number) : std::nullopt;
+}
+
+// Most of a trace's numbers are ids and sizes, for which std::from_chars is needlessly slow.
+std::optional<int64_t> ParseDigits(std::string_view text) {
+  if (text.empty() || text.size() > 18) return std::nullopt;
+  int64_t number = 0;
+  for (const char c : text) {
+    if (c < '0' || c > '9') return std::nullopt;
+    number = 10 * number + (c - '0');
+  }
+  return number;
+}
+
+[[gnu::noinline]] bool AddOtherNumber(WireBuffer& out, std::string_view token) {
+  if (const auto integer = Parse<int64_t>(token)) {
+    out.AddVarint(annotation::kInt, static_cast<uint64_t>(*integer));
+  } else if (const auto large = Parse<uint64_t>(token)) {
+    out.AddVarint(annotation::kUint, *large);
+  } else if (const auto real = Parse<double>(token)) {
+    out.AddFixed64(annotation::kDouble, std::bit_cast<uint64_t>(*real));
+  } else {
+    return false;
+  }
+  return true;
+}
+
+bool IsEmptyContainer(JsonCursor cursor) {
+  return (cursor.Enter('[') || cursor.Enter('{')) && !cursor.More();
+}
+
+}  // namespace
+
+bool Encoder::Advance(EventWalker& events) {
+  may_share_ = needs_shared_ = false;
+  timeline_.DropBody();
+  return events.Next([this](JsonCursor& cursor) { AddOwnArgs(cursor); });
+}
+
+bool Encoder::TryEncode(const Input& input) {
+  const Chunk::Mark timeline = timeline_.mark();
+  const Chunk::Mark flows = flows_.mark();
+  if (AddEvent(input) && !needs_shared_) return true;
+  timeline_.RollBack(timeline);
+  flows_.RollBack(flows);
+  return false;
+}
+
+void Encoder::Sort() {
+  timeline_.Sort();
+  flows_.Sort();
+}
+
+void Encoder::Encode(const Input& input) {
+  may_share_ = true;
+  if (input.event.phase() == 'M') return shared_.tracks.Describe(input.event);
+  JsonCursor args(input.event.args);
+  AddOwnArgs(args);
+  if (!AddEvent(input) && !input.event.ph.empty()) ++shared_.events_left_out;
+}
+
+void Encoder::EncodeSlice(TrackId track, int64_t start_ns, int64_t end_ns,
+                          std::string_view category, std::string_view name, std::string_view args) {
+  may_share_ = true;
+  JsonCursor cursor(args);
+  AddOwnArgs(cursor);
+  AddLabels(category, name);
+  timeline_.Add(TimelineKey(kSlice, track, start_ns, 0, end_ns - start_ns), kSlice);
+}
+
+void Encoder::EncodeValue(TrackId track, int64_t time_ns, double value) {
+  timeline_.body().AddFixed64(track_event::kDoubleCounterValue, std::bit_cast<uint64_t>(value));
+  timeline_.Add(TimelineKey(kCounterValue, track, time_ns, 0), kCounterValue);
+}
+
+void Encoder::Flush(uint64_t events) {
+  timeline_.DropBody();
+  // Ordinals start at 1, since a flow event points to the one before it.
+  shared_.timeline.Take(timeline_, shared_.events + 1);
+  shared_.flows.Take(flows_, shared_.events + 1);
+  shared_.events += events;
+}
+
+template <typename Define>
+uint32_t Encoder::IdOf(uint64_t fingerprint, Define&& define) {
+  const uint32_t id = known_.Find(fingerprint);
+  return id != 0 ? id : Learn(fingerprint, define);
+}
+
+template <typename Define>
+[[gnu::noinline]] uint32_t Encoder::Learn(uint64_t fingerprint, Define&& define) {
+  needs_shared_ = true;
+  if (!may_share_) return 0;
+  uint32_t id = shared_.ids.Find(fingerprint);
+  if (id == 0) shared_.ids.Insert(fingerprint, id = define());
+  if (known_.size() == kMostKnownIds) known_ = {};
+  known_.Insert(fingerprint, id);
+  return id;
+}
+
+uint32_t Encoder::Intern(Table table, std::string_view token) {
+  return IdOf(Fingerprint(token, static_cast<uint64_t>(table)),
+              [&] { return shared_.strings.Add(table, DecodeString(token)); });
+}
+
+TrackId Encoder::ThreadOf(const EventText& event) {
+  return IdOf(Fingerprint(event.tid, Fingerprint(event.pid, kThread)),
+              [&] { return shared_.tracks.Thread(event.pid, event.tid); });
+}
+
+TrackId Encoder::AsyncTrackOf(const EventText& event) {
+  const uint64_t scope = Fingerprint(event.cat, Fingerprint(event.pid, kAsync));
+  return IdOf(Fingerprint(event.id, scope), [&] {
+    Tracks& tracks = shared_.tracks;
+    return tracks.Add(TrackKind::kSlices, tracks.Process(event.pid), DecodeString(event.name));
+  });
+}
+
+TrackId Encoder::InstantTrackOf(const EventText& event) {
+  Tracks& tracks = shared_.tracks;
+  if (Unquoted(event.scope) == "g") {
+    return IdOf(Fingerprint("", kGlobal),
+                [&] { return tracks.Add(TrackKind::kSlices, 0, "Global events"); });
+  }
+  if (Unquoted(event.scope) != "p") return ThreadOf(event);
+  return IdOf(Fingerprint(event.pid, kProcess), [&] { return tracks.Process(event.pid); });
+}
+
+bool Encoder::AddEvent(const Input& input) {
+  const EventText& event = input.event;
+  const std::optional<int64_t> time = ParseMicrosAsNanos(event.ts);
+  if (!time) return false;
+  const Binding of_finish =
+      event.binding_point.empty() ? Binding::kNextSlice : Binding::kEventBefore;
+  // clang-format off
+  switch (event.phase()) {
+    case 'X': AddSlice(*time, input); break;
+    case 's': AddFlow(kFlowStart, Binding::kEventBefore, *time, input); break;
+    case 't': AddFlow(kFlowStep, Binding::kEventBefore, *time, input); break;
+    case 'f': AddFlow(kFlowFinish, of_finish, *time, input); break;
+    case 'C': AddCounters(*time, input); break;
+    case 'B': AddMoment(kBegin, ThreadOf(event), *time, input); break;
+    case 'E': AddMoment(kEnd, ThreadOf(event), *time, input); break;
+    case 'i': case 'I': case 'R': AddMoment(kInstant, InstantTrackOf(event), *time, input); break;
+    case 'b': case 'S': AddMoment(kBegin, AsyncTrackOf(event), *time, input); break;
+    case 'e': case 'F': AddMoment(kEnd, AsyncTrackOf(event), *time, input); break;
+    case 'n': case 'T': AddMoment(kInstant, AsyncTrackOf(event), *time, input); break;
+    default: return false;
+  }
+  // clang-format on
+  return true;
+}
+
+void Encoder::AddMoment(TimelineKind kind, TrackId track, int64_t time_ns, const Input& input) {
+  const EventText& event = input.event;
+  if (kind != kEnd) AddLabels(event.cat, event.name);
+  timeline_.Add(TimelineKey(kind, track, time_ns, input.ordinal), kind);
+}
+
+void Encoder::AddSlice(int64_t time_ns, const Input& input) {
+  const EventText& event = input.event;
+  AddLabels(event.cat, event.name);
+  JsonCursor added(input.added);
+  AddArgs(added, false);
+  const int64_t duration_ns = std::max<int64_t>(0, ParseMicrosAsNanos(event.dur).value_or(0));
+  timeline_.Add(TimelineKey(kSlice, ThreadOf(event), time_ns, input.ordinal, duration_ns), kSlice);
+
+  if (event.bind_id.empty()) return;
+  const bool arrives = FindMember(event.text, "flow_in") == "true";
+  const bool leaves = FindMember(event.text, "flow_out") == "true";
+  const FlowKind of_arrival = leaves ? kFlowStep : kFlowFinish;
+  if (arrives || leaves) {
+    AddFlow(arrives ? of_arrival : kFlowStart, Binding::kSameEvent, time_ns, input);
+  }
+}
+
+// Each arg is a counter of its own, named as Perfetto names it in JSON.
+void Encoder::AddCounters(int64_t time_ns, const Input& input) {
+  const EventText& event = input.event;
+  const uint64_t scope =
+      Fingerprint(event.id, Fingerprint(event.name, Fingerprint(event.pid, kCounter)));
+  timeline_.DropBody();
+  ForEachMember(event.args, [&](std::string_view key, std::string_view token) {
+    const std::optional<double> value = Parse<double>(Unquoted(token));
+    if (!value) return;
+    const TrackId track = IdOf(Fingerprint(key, scope), [&] {
+      std::string name = DecodeString(event.name);
+      if (!event.id.empty()) name += " id: " + DecodeString(event.id);
+      if (!key.empty()) name += ' ' + DecodeString('"' + std::string(key) + '"');
+      return shared_.tracks.Add(TrackKind::kCounter, shared_.tracks.Process(event.pid), name);
+    });
+    timeline_.body().AddFixed64(track_event::kDoubleCounterValue, std::bit_cast<uint64_t>(*value));
+    timeline_.Add(TimelineKey(kCounterValue, track, time_ns, input.ordinal), kCounterValue);
+  });
+}
+
+void Encoder::AddFlow(FlowKind kind, Binding binding, int64_t time_ns, const Input& input) {
+  const EventText& event = input.event;
+  const bool on_slice = binding == Binding::kSameEvent;
+  const std::string_view id = Unquoted(on_slice ? event.bind_id : event.id);
+  // Numeric ids grow with time, which keeps few chunks open in the merge.
+  const std::optional<int64_t> number = ParseDigits(id);
+  const uint64_t scope = on_slice ? 0 : Fingerprint(event.name, Fingerprint(event.cat, kFlowScope));
+  const Key key{number ? *number : static_cast<int64_t>(Fingerprint(id, kFlowScope)),
+                static_cast<uint32_t>(scope >> 32), time_ns, input.ordinal};
+  flows_.AddValue(key, kind,
+                  FlowPoint{ThreadOf(event), binding, Intern(Table::kCategories, event.cat),
+                            Intern(Table::kEventNames, event.name)});
+}
+
+void Encoder::AddLabels(std::string_view category, std::string_view name) {
+  WireBuffer& out = timeline_.body();
+  if (!category.empty()) {
+    out.AddVarint(track_event::kCategoryIids, Intern(Table::kCategories, category));
+  }
+  out.AddVarint(track_event::kNameIid, Intern(Table::kEventNames, name));
+}
+
+// Starts a record's body, without what an earlier run added.
+void Encoder::AddOwnArgs(JsonCursor& cursor) {
+  timeline_.DropBody();
+  if (cursor.Enter('{')) AddArgs(cursor, true);
+}
+
+// `cursor` is inside the object.
+[[gnu::flatten]] void Encoder::AddArgs(JsonCursor& members, bool skip_added) {
+  JsonCursor cursor = members;  // A local stays in registers.
+  WireBuffer& out = timeline_.body();
+  while (cursor.More()) {
+    const std::string_view key = cursor.Take();
+    if (cursor.Peek() == 'n' || (skip_added && IsAddedArg(Unquoted(key)))) {
+      cursor.Take();
+      continue;
+    }
+    const size_t start = out.Open(track_event::kAnnotations);
+    out.AddVarint(annotation::kNameIid, Intern(Table::kArgNames, key));
+    AddValue(cursor, 0);
+    out.Close(start);
+  }
+  members = cursor;
+}
+
+void Encoder::AddValue(JsonCursor& cursor, int depth) {
+  WireBuffer& out = timeline_.body();
+  const char first = cursor.Peek();
+  if ((first == '{' || first == '[') && depth < kMostNesting && !IsEmptyContainer(cursor)) {
+    cursor = AddContainer(cursor, depth);
+    return;
+  }
+  const std::string_view token = cursor.Take();
+  if (const auto number = ParseDigits(token)) {
+    out.AddVarint(annotation::kInt, *number);
+  } else if (first == 't' || first == 'f') {
+    out.AddVarint(annotation::kBool, first == 't' ? 1 : 0);
+  } else if (first == '"' || !AddOtherNumber(out, token)) {
+    out.AddVarint(annotation::kStringIid, Intern(Table::kArgValues, token));
+  }
+}
+
+[[gnu::flatten, gnu::noinline]] JsonCursor Encoder::AddContainer(JsonCursor cursor, int depth) {
+  WireBuffer& out = timeline_.body();
+  const bool is_object = cursor.Peek() == '{';
+  for (cursor.Enter(is_object ? '{' : '['); cursor.More();) {
+    const size_t start = out.Open(is_object ? annotation::kDictEntries : annotation::kArrayValues);
+    if (is_object) out.AddVarint(annotation::kNameIid, Intern(Table::kArgNames, cursor.Take()));
+    AddValue(cursor, depth + 1);
+    out.Close(start);
+  }
+  return cursor;
+}
+
+}  // namespace tracecost::trace::pftrace

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "tools/analysis/analysis.h"
+#include "tracecost/trace/added_tracks.h"
+
+namespace tracecost {
+
+// Draws, for each GPU: achieved TFLOP/s and GB/s, the depth of the launch queue, the part of each
+// kernel above its estimate, and a track for each finding.
+void DrawExtraTracks(const Analysis& analysis, trace::TrackSink& sink);
+
+}  // namespace tracecost
