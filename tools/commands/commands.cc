@@ -10,6 +10,9 @@ std::vector<Command> AllCommands() {
   commands.push_back(EstimateCommand());
   commands.push_back(CalibrateCommand());
   commands.push_back(DevicesCommand());
+  commands.push_back(OpenCommand());
+  commands.push_back(SliceCommand());
+  commands.push_back(RedactCommand());
   return commands;
 }
 

@@ -9,6 +9,9 @@ namespace tracecost {
 Command AnnotateCommand();
 Command CompletionCommand();
 Command ReportCommand();
+Command OpenCommand();
+Command RedactCommand();
+Command SliceCommand();
 
 // In the order that --help lists them.
 std::vector<Command> AllCommands();
