@@ -52,10 +52,16 @@ def estimate(*problem: str | int, **options: object) -> Result:
 
 
 def batch(paths: Paths, output: StrPath, **options: object) -> Result:
-    """Analyses a job's traces into the folder `output`, and returns its summary.json."""
+    """Analyses a job's traces into the folder `output`, and returns its summary.json.
+
+    The result has no rows if the call wrote no summary, as with `shard` or `slurm`.
+    """
     listed = [paths] if isinstance(paths, (str, os.PathLike)) else paths
-    words = [*map(operand, listed), "-o", operand(output), *flags(options)]
-    return query("batch", *words, shown=_REPORT_COLUMNS)
+    summary = Path(output, "summary.json")
+    before = _version(summary)
+    done = run("batch", *map(operand, listed), "-o", operand(output), *flags(options))
+    document = {"rows": []} if _version(summary) == before else json.loads(summary.read_bytes())
+    return Result({"warnings": warnings_of(done), **document}, _REPORT_COLUMNS)
 
 
 def update_triton_kernels_in_prof_chome_trace_with_torch_logs(
@@ -70,6 +76,10 @@ def query(*words: str, shown: Sequence[str] = ()) -> Result:
     document = json.loads(done.stdout)
     document.setdefault("warnings", warnings_of(done))
     return Result(document, shown, passed=done.returncode == 0)
+
+
+def _version(path: Path) -> tuple[int, int] | None:
+    return (path.stat().st_ino, path.stat().st_mtime_ns) if path.exists() else None
 
 
 def _beside(trace: StrPath) -> str:

@@ -88,7 +88,8 @@ def _save(profiler: Profiler, folder: Path, words: list[str]) -> None:
             words = [*words, "--log", operand(f"{stem}.output_code.log")]
     with _tolerating(f"cannot analyse {raw}"):
         run("annotate", operand(raw), "-o", operand(annotated), *words, timeout=_TIMEOUT_SECONDS)
-        run("report", operand(raw), "--html", operand(page), *words, timeout=_TIMEOUT_SECONDS)
+        words = [*words, "--format", "html"]
+        run("report", operand(raw), "-o", operand(page), *words, timeout=_TIMEOUT_SECONDS)
         os.remove(raw)  # The annotated trace holds all of it.
         if rank() == 0:
             print(f"tracecost: wrote {annotated} and {page}", file=sys.stderr)
