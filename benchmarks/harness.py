@@ -37,12 +37,20 @@ def time_once(command: Command) -> Timing:
 
 
 def compare(
-    commands: Mapping[str, Command], rounds: int, before_each: Callable[[], None] = lambda: None
+    commands: Mapping[str, Command],
+    rounds: int,
+    before_each: Callable[[], None] = lambda: None,
+    fewer_rounds: Mapping[str, int] | None = None,
 ) -> dict[str, Timing]:
-    """Each command's median times and highest peak, over rounds that run all of them in turn."""
+    """Each command's median times and highest peak, over rounds that run all of them in turn.
+
+    A slow command may be given fewer rounds, which are spread over the others'.
+    """
     timings: dict[str, list[Timing]] = {name: [] for name in commands}
-    for _ in range(rounds):
+    for index in range(rounds):
         for name, command in commands.items():
+            if len(timings[name]) * rounds > index * (fewer_rounds or {}).get(name, rounds):
+                continue
             before_each()
             timings[name].append(time_once(command))
     return {
