@@ -1,98 +1,20 @@
 #include <fmt/format.h>
-#include <rapidjson/document.h>
-#include <rapidjson/error/en.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "tools/calibration/profile.h"
 #include "tools/calibration/profile_keys.h"
-#include "tracecost/trace/error.h"
-#include "tracecost/trace/input.h"
+#include "tools/cli/json_file.h"
 
 namespace tracecost {
 namespace {
 
-constexpr size_t kMaxProfileBytes = size_t{32} << 20;
 constexpr double kMaxFigure = 1e9;
 constexpr double kMaxKnots = 256;
 constexpr double kMaxResidual = 10;
 
-// A JSON value that knows its place, for messages.
-class Node {
- public:
-  Node(const rapidjson::Value& value, std::string place)
-      : value_(&value), place_(std::move(place)) {}
-
-  [[noreturn]] void Fail(std::string_view cause) const {
-    throw Error(fmt::format("{}: {}", place_, cause));
-  }
-
-  std::optional<Node> Find(const char* key) const {
-    if (!value_->IsObject()) Fail("expected an object");
-    const auto member = value_->FindMember(key);
-    if (member == value_->MemberEnd() || member->value.IsNull()) return std::nullopt;
-    return Node(member->value, fmt::format("{}/{}", place_, key));
-  }
-
-  Node operator[](const char* key) const {
-    std::optional<Node> node = Find(key);
-    if (!node) Fail(fmt::format("\"{}\" is missing", key));
-    return *node;
-  }
-
-  std::vector<std::pair<std::string, Node>> Members() const {
-    if (!value_->IsObject()) Fail("expected an object");
-    std::vector<std::pair<std::string, Node>> members;
-    for (const auto& member : value_->GetObject()) {
-      const std::string key = member.name.GetString();
-      members.emplace_back(key, Node(member.value, fmt::format("{}/{:.60}", place_, key)));
-    }
-    return members;
-  }
-
-  std::vector<Node> Items() const {
-    if (!value_->IsArray()) Fail("expected an array");
-    std::vector<Node> items;
-    for (const auto& item : value_->GetArray()) {
-      items.emplace_back(item, fmt::format("{}/{}", place_, items.size()));
-    }
-    return items;
-  }
-
-  std::string Text() const {
-    if (!value_->IsString()) Fail("expected a string");
-    return {value_->GetString(), value_->GetStringLength()};
-  }
-
-  bool Flag() const {
-    if (!value_->IsBool()) Fail("expected true or false");
-    return value_->GetBool();
-  }
-
-  double Number(double lowest, double highest) const {
-    if (!value_->IsNumber() || value_->GetDouble() < lowest || value_->GetDouble() > highest) {
-      Fail(fmt::format("expected a number from {} to {}", lowest, highest));
-    }
-    return value_->GetDouble();
-  }
-
-  int Integer(double lowest, double highest = kMaxFigure) const {
-    const double number = Number(lowest, highest);
-    if (number != std::floor(number)) Fail("expected a whole number");
-    return static_cast<int>(number);
-  }
-
-  template <typename Value>
-  Value Known(const std::optional<Value>& parsed, std::string_view what) const {
-    if (!parsed) Fail(fmt::format("not a known {}", what));
-    return *parsed;
-  }
-
- private:
-  const rapidjson::Value* value_;
-  std::string place_;
-};
+using Node = JsonNode;
 
 cost::ResidualGrid ReadGrid(const Node& node, cost::Family family) {
   const auto features = cost::FeatureNamesOf(family);
@@ -182,26 +104,8 @@ cost::Device ReadDevice(const Node& node) {
 }  // namespace
 
 std::vector<cost::Device> LoadProfile(const std::string& path) {
-  const std::string name = trace::DisplayName(path);
-  const std::string text = trace::ReadText(path, kMaxProfileBytes);
-  rapidjson::Document document;
-  document.Parse<rapidjson::kParseIterativeFlag | rapidjson::kParseFullPrecisionFlag>(text.data(),
-                                                                                      text.size());
-  if (document.HasParseError()) {
-    const auto line = std::count(text.begin(), text.begin() + document.GetErrorOffset(), '\n') + 1;
-    throw Error(fmt::format("{}:{}: not a device profile: {}", name, line,
-                            rapidjson::GetParseError_En(document.GetParseError())));
-  }
-  if (!document.IsObject() || !document.HasMember("schema")) {
-    throw Error(fmt::format("{}: not a device profile: it has no \"schema\"", name));
-  }
-  const Node root(document, name + ": #");
-  if (const int schema = root["schema"].Integer(1); schema > kProfileSchema) {
-    throw Error(
-        fmt::format("{}: the profile has schema version {}, and this tracecost reads up to "
-                    "{}; upgrade it",
-                    name, schema, kProfileSchema));
-  }
+  const JsonFile file(path, "a device profile", kProfileSchema);
+  const Node& root = file.root();
   std::vector<cost::Device> devices;
   for (const Node& device : root["devices"].Items()) devices.push_back(ReadDevice(device));
   if (devices.empty()) root["devices"].Fail("expected at least one device");

@@ -1,5 +1,6 @@
 #include "tools/cli/analysis_flags.h"
 
+#include "tools/cli/ops_file.h"
 #include "tools/output/console.h"
 #include "tools/output/progress_bar.h"
 
@@ -26,6 +27,7 @@ void AnalysisFlags::AddTo(Command& command) {
       .Group("Reading");
   read.AddTo(command);
   price.AddTo(command);
+  AddOpsFlag(command, ops);
   command.Add("--world-size", &world_size, "Group size of the collectives that record none")
       .Value("N")
       .AtLeast(1)
@@ -39,6 +41,7 @@ AnalysisOptions AnalysisFlags::ToOptions() const {
   options.device = price.ToDevice();
   options.price = price.ToOptions();
   options.world_size = world_size;
+  options.ops = LoadOps(ops);
   return options;
 }
 

@@ -25,6 +25,7 @@ struct AnalysisFlags {
   PriceFlags price;
   std::vector<std::string> logs;
   std::optional<int64_t> world_size;
+  std::string ops;
 
   void AddTo(Command& command);
   // Loads the files that the flags name.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "tools/calibration/sizes.h"
+#include "tools/cli/ops_file.h"
 #include "tools/estimate/shape_commands.h"
 #include "tracecost/cost/count.h"
 #include "tracecost/trace/error.h"
@@ -13,6 +14,7 @@ namespace {
 using Kind = cost::Argument::Kind;
 
 struct OpFlags {
+  std::string ops;
   std::string name;
   std::vector<std::string> inputs;
   std::string dtype = "bf16";
@@ -82,12 +84,15 @@ cost::Argument ParseArgument(std::string text, cost::DType dtype) {
 }
 
 Question QuestionOf(const OpFlags& flags) {
-  const bool qualified = flags.name.find("::") != std::string::npos;
+  const cost::OpMapping mapping = LoadOps(flags.ops);
+  const bool qualified =
+      flags.name.find("::") != std::string::npos || cost::FindOp(flags.name, mapping);
   cost::Op op{qualified ? flags.name : "aten::" + flags.name};
   const cost::DType dtype = DTypeArgument(flags.dtype);
   for (const std::string& input : flags.inputs) op.inputs.push_back(ParseArgument(input, dtype));
-  return {
-      op.name, {{"inputs", fmt::format("{}", fmt::join(flags.inputs, " "))}}, cost::CountWork(op)};
+  return {op.name,
+          {{"inputs", fmt::format("{}", fmt::join(flags.inputs, " "))}},
+          cost::CountWork(op, mapping)};
 }
 
 }  // namespace
@@ -105,6 +110,7 @@ Command EstimateOpCommand(const std::shared_ptr<EstimateFlags>& flags) {
               "8x16@0x1; else a number, true, false, none, or a list such as 1,2 or (1)");
   command.Add("--dtype", &own->dtype, "Of tensors that name none (default: bf16)").Value("DTYPE");
   flags->AddTo(command);
+  AddOpsFlag(command, own->ops);
   command.run = [own, flags] {
     PrintAnswers({QuestionOf(*own)}, *flags);
     return kExitDone;

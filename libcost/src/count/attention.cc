@@ -104,12 +104,22 @@ Work Attend(const Inputs& in, const Form& form) {
   } else {
     traffic.Write(outputs, ProductType(q.dtype));
   }
-  work.bytes = traffic.bytes();
+  traffic.CountInto(work);
   return work;
 }
 
 Formula Attention(const Form& form) {
   return [form](const Inputs& in) { return Attend(in, form); };
+}
+
+// The autograd nodes of unfused attention, given its forward inputs. They keep the scores, so
+// their FLOPs are without the product that a fused kernel recomputes.
+Work MathBackward(const Inputs& in) {
+  Op fused = in.op();
+  fused.inputs.insert(fused.inputs.begin(), Argument{});
+  Work work = Attend(Inputs(fused, false), {.backward = true, .causal = 6, .mask = 4});
+  work.flops = 2 * *Attend(in, {.causal = 5, .mask = 3}).flops;
+  return work;
 }
 
 // Three descale tensors may follow v.
@@ -128,6 +138,7 @@ void AddAttention(FormulaTable& table) {
   };
   table.AddComposite("scaled_dot_product_attention _scaled_dot_product_attention_math", kAttention,
                      Attention({.causal = 5, .mask = 3}));
+  table.Add("_scaled_dot_product_attention_math_backward", kAttention, MathBackward);
   table.Add("_scaled_dot_product_flash_attention", kAttention, ScaledFlash);
 
   // Layout, backward, then the positions: causal, mask, offsets, longest, window, pages.

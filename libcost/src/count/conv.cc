@@ -94,7 +94,7 @@ Formula Convolve(const Forward& at) {
     traffic.ReadInputs(in, 0, 2).Write(
         Product({geometry.batch, geometry.out_channels, Product(output)}), input.dtype);
     if (const Tensor* bias = in.FindTensor(at.bias)) traffic.Read(*bias);
-    if (work.flops != 0) work.bytes = traffic.bytes();
+    traffic.CountInto(work);
     return work;
   };
 }
@@ -125,7 +125,7 @@ Work GradientWork(const Inputs& in, const Tensor& grad, const Tensor& input, con
   if (auto* shape = std::get_if<ConvShape>(&work.shape)) {
     *shape = {shape->per_group, passes, true};
     *work.flops *= passes;
-    work.bytes = traffic.bytes();
+    traffic.CountInto(work);
   }
   return work;
 }

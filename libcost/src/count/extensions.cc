@@ -67,7 +67,7 @@ Work CutlassScaledMm(const Inputs& in) {
   const int64_t k = Product({Dim(a, -1), Contains(in.op().name, "fp4") ? 2 : 1});
   Work work = GemmWork({1, SliceElements(out, -1), Dim(out, -1), k},
                        k == Dim(a, -1) ? a.dtype : DType::kFloat4x2);
-  if (work.flops != 0) work.bytes = Traffic().ReadInputs(in, 1, in.size()).Write(out).bytes();
+  Traffic().ReadInputs(in, 1, in.size()).Write(out).CountInto(work);
   return work;
 }
 

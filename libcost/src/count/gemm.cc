@@ -31,7 +31,7 @@ double Outputs(const GemmShape& shape) { return Product({shape.batch, shape.m, s
 Work ProductWork(const Inputs& in, GemmShape shape, DType dtype, const Traffic& traffic) {
   if (dtype == DType::kFloat4x2) shape.k = Product({shape.k, 2});
   Work work = GemmWork(shape, in.MatrixType(dtype));
-  if (work.flops != 0) work.bytes = traffic.bytes();
+  traffic.CountInto(work);
   return work;
 }
 

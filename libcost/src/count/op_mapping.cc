@@ -4,6 +4,7 @@
 #include "count/expression.h"
 #include "count/formulas.h"
 #include "count/kernel_names.h"
+#include "count/shapes.h"
 
 namespace tracecost::cost {
 namespace {
@@ -59,6 +60,9 @@ void OpMapping::AddExpressions(std::string name, const Expressions& expressions)
                    .upper_bound = expressions.upper_bound,
                    .inferred = in.inferred()};
       if (work.bytes > 0 || work.flops > 0) work.shape = StreamShape{};
+      // No op but a matrix product does this much for each byte.
+      constexpr double kProductIntensity = 16;
+      if (work.flops > kProductIntensity * work.bytes) ShapeAsProduct(work);
       return work;
     });
   });

@@ -1,8 +1,10 @@
 #include "count/shapes.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "count/refusal.h"
+#include "count/traffic.h"
 
 namespace tracecost::cost {
 namespace {
@@ -48,7 +50,9 @@ Work GemmWork(const GemmShape& shape, DType dtype) {
           .flops = FlopsPerMultiplyAdd(dtype) * c * shape.k,
           .bytes = bytes,
           .dtype = dtype,
-          .shape = shape};
+          .shape = shape,
+          .padding_bytes = PaddingOf(a * ValueBytes(dtype)) + PaddingOf(b * ValueBytes(dtype)) +
+                           PaddingOf(c * ValueBytes(ProductType(dtype)))};
 }
 
 Work AttentionWork(const AttentionShape& shape, DType dtype) {
@@ -72,6 +76,16 @@ Work AttentionWork(const AttentionShape& shape, DType dtype) {
           .bytes = full.backward ? 2 * forward_bytes : forward_bytes,
           .dtype = dtype,
           .shape = full};
+}
+
+void ShapeAsProduct(Work& work) {
+  constexpr double kTile = 128;
+  const double multiply_adds = work.flops.value_or(0) / 2;
+  if (!(multiply_adds >= 1 && multiply_adds < 0x1p120)) return;
+  const double side = std::max(1.0, std::round(std::cbrt(multiply_adds) / kTile)) * kTile;
+  const double depth = std::max(1.0, std::round(multiply_adds / side / side / 8)) * 8;
+  work.shape = GemmShape{1, static_cast<int64_t>(side), static_cast<int64_t>(side),
+                         static_cast<int64_t>(depth)};
 }
 
 Work CollectiveWork(const CollectiveShape& shape) {
@@ -128,6 +142,9 @@ Work ConvWork(const ConvGeometry& geometry, const std::vector<int64_t>& output, 
   const int passes = geometry.backward ? 2 : 1;
   *work.flops *= passes;
   work.bytes = passes * (in + weight) * ValueBytes(dtype) + out * ValueBytes(ProductType(dtype));
+  work.padding_bytes =
+      passes * (PaddingOf(in * ValueBytes(dtype)) + PaddingOf(weight * ValueBytes(dtype))) +
+      PaddingOf(out * ValueBytes(ProductType(dtype)));
   work.shape = ConvShape{gemm, passes, geometry.backward};
   return work;
 }

@@ -15,6 +15,9 @@ Work GemmWork(const GemmShape& shape, DType dtype);
 Work AttentionWork(const AttentionShape& shape, DType dtype);
 Work CollectiveWork(const CollectiveShape& shape);
 
+// Has work whose FLOPs are known, but not their shape, priced as a well-shaped GEMM of as many.
+void ShapeAsProduct(Work& work);
+
 // The spatial size of the output.
 std::vector<int64_t> ConvOutput(const ConvGeometry& geometry);
 // With `output` as given, which a backward op records.

@@ -1,6 +1,7 @@
 #include "count/traffic.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "count/refusal.h"
 
@@ -14,10 +15,13 @@ double Bytes(double elements, DType dtype) {
 
 }  // namespace
 
+double PaddingOf(double bytes) { return std::ceil(bytes / 512) * 512 - bytes; }
+
 Traffic& Traffic::Read(const Tensor& tensor) { return Read(StoredElements(tensor), tensor.dtype); }
 
 Traffic& Traffic::Read(double elements, DType dtype) {
   read_ += Bytes(elements, dtype);
+  padding_ += PaddingOf(Bytes(elements, dtype));
   return *this;
 }
 
@@ -32,7 +36,14 @@ Traffic& Traffic::Write(const Tensor& like) { return Write(Elements(like), like.
 
 Traffic& Traffic::Write(double elements, DType dtype) {
   written_ += Bytes(elements, dtype);
+  padding_ += PaddingOf(Bytes(elements, dtype));
   return *this;
+}
+
+void Traffic::CountInto(Work& work) const {
+  if (std::holds_alternative<std::monostate>(work.shape)) return;
+  work.bytes = bytes();
+  work.padding_bytes = padding_;
 }
 
 Work Traffic::Stream(Access access, std::optional<double> flops, DType dtype,
@@ -41,7 +52,8 @@ Work Traffic::Stream(Access access, std::optional<double> flops, DType dtype,
   return {.flops = flops,
           .bytes = bytes(),
           .dtype = dtype,
-          .shape = StreamShape{access, written_, row_length}};
+          .shape = StreamShape{access, written_, row_length},
+          .padding_bytes = padding_};
 }
 
 }  // namespace tracecost::cost

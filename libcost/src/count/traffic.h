@@ -12,6 +12,9 @@ namespace tracecost::cost {
 
 using Access = StreamShape::Access;
 
+// What rounding a tensor up to the allocator's 512 bytes adds.
+double PaddingOf(double bytes);
+
 class Traffic {
  public:
   Traffic& Read(const Tensor& tensor);
@@ -23,6 +26,8 @@ class Traffic {
 
   double bytes() const { return read_ + written_; }
   double written() const { return written_; }
+  // Replaces the traffic of `work`, unless it needs no kernel.
+  void CountInto(Work& work) const;
 
   // A kernel that streams through these bytes, or no kernel if nothing is written.
   Work Stream(Access access, std::optional<double> flops, DType dtype,
@@ -31,6 +36,7 @@ class Traffic {
  private:
   double read_ = 0;
   double written_ = 0;
+  double padding_ = 0;
 };
 
 inline Work NoKernel() { return {.flops = 0}; }

@@ -241,10 +241,11 @@ Work TritonWork(const Inputs& in) {
   std::optional<Work> work = is_template ? TemplateWork(kernel) : std::nullopt;
   if (!work) {
     work = StreamWork(kernel, hints);
+    if (is_template) ShapeAsProduct(*work);
     if (is_template && !hints.flops) in.Infer("its traffic alone, as its products are not known");
   } else if (work->category == Category::kGemm && !kernel.buffers.empty()) {
-    work->bytes =
-        (kernel.body.parameters.empty() ? TrafficOfBuffers : TrafficOfSource)(kernel).bytes();
+    const bool has_source = !kernel.body.parameters.empty();
+    (has_source ? TrafficOfSource(kernel) : TrafficOfBuffers(kernel)).CountInto(*work);
   }
   if (hints.bytes && work->bytes > 0) {
     if (auto* stream = std::get_if<StreamShape>(&work->shape)) {

@@ -1,12 +1,19 @@
 #include "tools/analysis/costing/host_calls.h"
 
 #include <algorithm>
+#include <map>
 #include <vector>
+
+#include "tools/analysis/context.h"
 
 namespace tracecost {
 namespace {
 
 using cost::Category;
+
+// The meta device, and the CPU with dropout, run attention as separate ops; a GPU fuses them.
+constexpr std::string_view kUnfusedAttention = "aten::_scaled_dot_product_attention_math";
+constexpr std::string_view kUnfusedBackward = "aten::_scaled_dot_product_attention_math_backward";
 
 // An op, as against an autograd node or a region: one that should have a formula.
 bool IsOperator(std::string_view name) {
@@ -21,6 +28,7 @@ class HostCallMaker {
       : analysis_(analysis), ops_(analysis.trace.ops), ledger_(ledger) {}
 
   void Run() {
+    FindUnfusedAttention();
     for (RowId op = 0; op < ops_.size(); ++op) {
       while (!open_.empty() && !Holds(open_.back().op, op)) Close();
       if (counted_ != kNoRow && Holds(counted_, op)) continue;
@@ -44,9 +52,39 @@ class HostCallMaker {
            (b.start_ns < a.end_ns || a.start_ns == a.end_ns);
   }
 
+  void FindUnfusedAttention() {
+    const auto name = analysis_.trace.strings.Find(kUnfusedAttention);
+    for (RowId op = 0; name && op < ops_.size(); ++op) {
+      if (ops_[op].name == *name && ledger_[CostingOf(op)].work) unfused_[op] = false;
+    }
+    if (!unfused_.empty()) modules_.emplace(analysis_.trace);
+  }
+
+  // Whether `op` is an autograd node of unfused attention. The first stands for them all.
+  bool VisitAttentionNode(RowId op) {
+    if (!modules_ || !ops_[op].is_backward) return false;
+    const RowId forward = modules_->OfOp(op).forward_op;
+    auto attention = unfused_.upper_bound(forward);
+    if (forward == kNoRow || attention == unfused_.begin()) return false;
+    auto& [row, has_backward] = *--attention;
+    if (!Holds(row, forward)) return false;
+    if (!std::exchange(has_backward, true)) {
+      const OpCall backward = {kNoRow, analysis_.trace.strings.Intern(kUnfusedBackward),
+                               ops_[row].args};
+      Emit(op, ledger_.OfOp(backward));
+      analysis_.calls.back().inferred_op = backward.name;
+      analysis_.calls.back().inferred_args = backward.args;
+    }
+    return true;
+  }
+
   void Visit(RowId op) {
+    if (VisitAttentionNode(op)) {
+      counted_ = op;
+      return;
+    }
     const auto traits = ledger_.TraitsOf(ops_[op].name);
-    if (traits && !traits->composite) {
+    if (traits && (!traits->composite || unfused_.contains(op))) {
       const RowId costing = CostingOf(op);
       // The CPU handles a list one tensor at a time, which shows what the list's record omits.
       if (ledger_[costing].work || traits->category != Category::kOptimizer) {
@@ -84,6 +122,8 @@ class HostCallMaker {
   const trace::SpanTable& ops_;
   Ledger& ledger_;
   std::vector<Open> open_;
+  std::map<RowId, bool> unfused_;  // Whether each one's backward has been counted.
+  std::optional<ModuleFinder> modules_;
   RowId counted_ = kNoRow;
   size_t working_calls_ = 0;
 };

@@ -111,8 +111,9 @@ Answer<Work> Ledger::CountOp(const OpCall& call, const cost::Op& op,
 // Without kernels to tell, an op runs as PyTorch's default settings have it.
 void Ledger::AssumeDefaults(Work& work) const {
   const auto& device = analysis_.device;
-  if (trace_.gpu_events.empty() && work.category == Category::kConv &&
-      work.dtype == cost::DType::kFloat32 && device &&
+  if (!trace_.gpu_events.empty()) return;
+  if (work.category == Category::kAttention) work.NoteInferred("one fused kernel, as on a GPU");
+  if (work.category == Category::kConv && work.dtype == cost::DType::kFloat32 && device &&
       device->architecture != cost::Architecture::kCdna &&
       device->PeakFlopsPerSecond(cost::DType::kTFloat32)) {
     work.dtype = cost::DType::kTFloat32;
