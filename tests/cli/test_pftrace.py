@@ -94,7 +94,9 @@ def test_a_kernel_shows_the_same_args_in_both_formats(show, perfetto, testdata):
     for output in ("out.json", "out.pftrace"):
         show(sample / "trace.json.gz", "--log", sample / "output_code.log", output=output)
         shown.append(args_of(perfetto, f"category = 'kernel' and {first}"))
-    assert "@triton.jit\n" in shown[0]["triton_code"]
+    # Version 52 leaves the escapes of JSON strings unresolved.
+    source = shown[0].pop("triton_code").encode().decode("unicode_escape")
+    assert "@triton.jit\n" in source and source == shown[1]["triton_code"]
     assert shown[0].items() <= shown[1].items()
 
 
@@ -165,15 +167,15 @@ def test_arrows_join_the_right_slices(show, perfetto):
         ["forward", "backward"],
         ["graph", "long"],
         ["graph", "short"],
-        ["late", "skewed"],
         ["mid", "after"],
         ["out", "in"],
+        ["skewed", "late"],  # Perfetto draws every arrow forward in time.
     ]
 
 
 def test_tracks_keep_their_names(show, perfetto):
     trace = SyntheticTrace()
-    places = [(0, 0), (0, 7), (1, 7), (7, 7), (0, -1), (-1, 0), (2, "stream 7"), ("Spans", "a")]
+    places = [(0, 0), (1, 0), (2, 0), (0, 7), (1, 7), (7, 7), (0, -1), (-1, 0), (2, "stream 7"), ("Spans", "a")]
     for pid, tid in places:
         trace.add("other", f"{pid}/{tid}", 10, 5, pid=pid, tid=tid)
         for what, name in (("process_name", f"p{pid}"), ("thread_name", f"t{pid}/{tid}")):

@@ -26,8 +26,8 @@ class ArrowWriter {
     for (auto event = flow.begin(); event != flow.end(); ++event) {
       if (event->kind != kFlowStart) {
         ++arrows_;
-        AddEnd(*tail, std::numeric_limits<int64_t>::min());
-        AddEnd(*event, tail->time_ns());
+        AddEnd(*tail);
+        AddEnd(*event);
       }
       if (event->kind != kFlowFinish) tail = event;
     }
@@ -36,10 +36,10 @@ class ArrowWriter {
   void Finish() { timeline_.Take(chunk_); }
 
  private:
-  void AddEnd(const FlowEvent& event, int64_t tail_ns) {
+  void AddEnd(const FlowEvent& event) {
     const uint64_t slice = event.key.ordinal - (event.point.binding == Binding::kSameEvent ? 0 : 1);
     chunk_.AddValue(TimelineKey(kArrowEnd, event.point.track, event.time_ns(), slice), kArrowEnd,
-                    ArrowEnd{event.point, arrows_, tail_ns});
+                    ArrowEnd{event.point, arrows_});
     if (chunk_.full()) timeline_.Take(chunk_);
   }
 

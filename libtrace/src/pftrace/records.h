@@ -53,7 +53,6 @@ struct FlowPoint {
 struct ArrowEnd {
   FlowPoint point;
   uint64_t arrow;
-  int64_t tail_ns;  // When the arrow leaves; the lowest time on the tail itself.
 };
 
 // Pairs the flow events up, and adds both ends of each arrow to the timeline. A start with many

@@ -67,7 +67,6 @@ class TimelineWriter {
     uint64_t opened;  // Of two that end together, the later one is the inner one.
     TrackId track;
     uint32_t lane;
-    std::vector<uint64_t> arrows;
 
     bool operator<(const OpenSlice& other) const {
       return std::tie(other.end_ns, opened) < std::tie(end_ns, other.opened);
@@ -99,30 +98,25 @@ class TimelineWriter {
   void Open(const Record& slice, std::span<WaitingArrow> arrows, bool innermost) {
     TrackState& state = states_[track_];
     const int64_t end_ns = slice.kind == kBegin ? Lanes::kOpenEnded : now_ns_ - slice.key.minor;
-    std::vector<uint64_t> at_end;
-    at_begin_.assign(state.arrows_to_next_slice.begin(), state.arrows_to_next_slice.end());
-    state.arrows_to_next_slice.clear();
+    std::vector<uint64_t>& attached = state.arrows_to_next_slice;
     for (WaitingArrow& arrow : arrows) {
-      if (std::exchange(arrow.placed, true)) continue;
-      // Perfetto draws from the end that it meets first. A kernel that seems to start before its
-      // launch still gets its arrow the right way round, if the arrow comes with the kernel's end.
-      const int64_t tail_ns = arrow.end.tail_ns;
-      const bool late = now_ns_ <= tail_ns && tail_ns < end_ns && slice.kind == kSlice;
-      (late ? at_end : at_begin_).push_back(arrow.end.arrow);
+      if (!std::exchange(arrow.placed, true)) attached.push_back(arrow.end.arrow);
     }
     if (innermost) arrows_.clear();
 
     if (end_ns == now_ns_) {
-      Write(now_ns_, Type::kInstant, track_, slice.body, at_begin_);
+      Write(now_ns_, Type::kInstant, track_, slice.body, attached);
+      attached.clear();
       return;
     }
     const uint32_t lane = state.lanes.Open(end_ns);
     if (lane > state.lane_uuids.size()) state.lane_uuids.push_back(tracks_.WriteLane(track_));
-    Write(now_ns_, Type::kBegin, UuidOf(track_, lane), slice.body, at_begin_);
+    Write(now_ns_, Type::kBegin, UuidOf(track_, lane), slice.body, attached);
+    attached.clear();
     if (slice.kind == kBegin) {
       state.begun.push_back(lane);
     } else {
-      open_.push({end_ns, ++opened_, track_, lane, std::move(at_end)});
+      open_.push({end_ns, ++opened_, track_, lane});
     }
   }
 
@@ -153,7 +147,7 @@ class TimelineWriter {
   void CloseSlicesUntil(int64_t time_ns) {
     for (; !open_.empty() && open_.top().end_ns <= time_ns; open_.pop()) {
       const OpenSlice& slice = open_.top();
-      Write(slice.end_ns, Type::kEnd, UuidOf(slice.track, slice.lane), {}, slice.arrows);
+      Write(slice.end_ns, Type::kEnd, UuidOf(slice.track, slice.lane), {});
       states_[slice.track].lanes.Close(slice.lane);
     }
   }
@@ -188,7 +182,6 @@ class TimelineWriter {
   std::vector<WaitingArrow> arrows_;  // By slice.
   std::optional<Record> held_;
   std::string held_body_;
-  std::vector<uint64_t> at_begin_;
 };
 
 }  // namespace

@@ -38,7 +38,9 @@ TrackId Tracks::Numbered(TrackKind kind, TrackId parent, std::string_view token)
   const std::string text = number ? std::to_string(*number) : DecodeString(token);
   TrackId& id = numbered_[{parent, text}];
   if (id != 0) return id;
-  const bool usable = number && *number >= 0 && *number < kFirstStandIn;
+  // Perfetto takes thread 0 of process 0, the first stream of an AMD GPU, for Linux's idle task.
+  const int64_t lowest = parent != 0 && at(parent).number == 0 ? 1 : 0;
+  const bool usable = number && *number >= lowest && *number < kFirstStandIn;
   id = Add(kind, parent, usable ? "" : text);
   at(id).number = usable ? static_cast<int32_t>(*number) : kFirstStandIn + stand_ins_++;
   return id;
