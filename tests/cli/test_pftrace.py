@@ -97,19 +97,23 @@ def test_a_kernel_shows_the_same_args_in_both_formats(show, perfetto, testdata):
     # Version 52 leaves the escapes of JSON strings unresolved.
     source = shown[0].pop("triton_code").encode().decode("unicode_escape")
     assert "@triton.jit\n" in source and source == shown[1]["triton_code"]
-    assert shown[0].items() <= shown[1].items()
+    dims = json.loads(shown[1]["tracecost.input_dims"])
+    assert str(dims[0][0]) == shown[0]["tracecost.input_dims[0][0]"]
+    others = {key: value for key, value in shown[0].items() if ".input_" not in key}
+    assert others.items() <= shown[1].items()
 
 
 def test_args_keep_their_types(show, perfetto):
     trace = SyntheticTrace()
     args = {"int": -3, "huge": 2**64 - 1, "real": 0.25, "yes": True, "text": 'é"\n', "": ""}
-    trace.add("cpu_op", "a", 10, 5, args | {"dims": [[], [2, 3]], "in": {"ner": {"most": 1}}})
+    args |= {"dims": [[], [2, 3], "a,  b"], "grid": [4, 5], "in": {"ner": {"most": 1}}}
+    trace.add("cpu_op", "a", 10, 5, args)
     show(trace)
     sql = "select key, value_type, coalesce(int_value, real_value, string_value) from args"
     assert sorted(perfetto.query(f"{sql} where key glob 'debug.?*'")) == [
-        ["debug.dims[0]", "string", "[]"],
-        ["debug.dims[1][0]", "int", 2],
-        ["debug.dims[1][1]", "int", 3],
+        ["debug.dims", "string", '[[], [2, 3], "a,  b"]'],
+        ["debug.grid[0]", "int", 4],
+        ["debug.grid[1]", "int", 5],
         ["debug.huge", "uint", -1],
         ["debug.in.ner.most", "int", 1],
         ["debug.int", "int", -3],
@@ -175,7 +179,18 @@ def test_arrows_join_the_right_slices(show, perfetto):
 
 def test_tracks_keep_their_names(show, perfetto):
     trace = SyntheticTrace()
-    places = [(0, 0), (1, 0), (2, 0), (0, 7), (1, 7), (7, 7), (0, -1), (-1, 0), (2, "stream 7"), ("Spans", "a")]
+    places = [
+        (0, 0),
+        (1, 0),
+        (2, 0),
+        (0, 7),
+        (1, 7),
+        (7, 7),
+        (0, -1),
+        (-1, 0),
+        (2, "stream 7"),
+        ("Spans", "a"),
+    ]
     for pid, tid in places:
         trace.add("other", f"{pid}/{tid}", 10, 5, pid=pid, tid=tid)
         for what, name in (("process_name", f"p{pid}"), ("thread_name", f"t{pid}/{tid}")):

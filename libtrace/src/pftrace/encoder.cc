@@ -52,8 +52,27 @@ std::optional<int64_t> ParseDigits(std::string_view text) {
   return true;
 }
 
-bool IsEmptyContainer(JsonCursor cursor) {
-  return (cursor.Enter('[') || cursor.Enter('{')) && !cursor.More();
+// Objects, and arrays of numbers such as `grid`, become an arg for each item. Other arrays are kept
+// as one line of text: shapes read better that way, and Perfetto loads a third fewer args.
+bool IsSpreadOut(JsonCursor cursor) {
+  if (cursor.Enter('{')) return cursor.More();
+  if (!cursor.Enter('[')) return false;
+  const char first = cursor.Peek();
+  return first == '-' || (first >= '0' && first <= '9');
+}
+
+// What an interned token says. An array gets the same spacing however the file was indented.
+std::string TextOf(std::string_view token) {
+  if (!token.starts_with('[')) return DecodeString(token);
+  std::string text;
+  while (!token.empty()) {
+    const char next = token.front();
+    const size_t size = next == '"' ? JsonCursor(token).Take().size() : 1;
+    if (static_cast<unsigned char>(next) > ' ') text += token.substr(0, size);
+    if (next == ',') text += ' ';
+    token.remove_prefix(size);
+  }
+  return text;
 }
 
 }  // namespace
@@ -127,7 +146,7 @@ template <typename Define>
 
 uint32_t Encoder::Intern(Table table, std::string_view token) {
   return IdOf(Fingerprint(token, static_cast<uint64_t>(table)),
-              [&] { return shared_.strings.Add(table, DecodeString(token)); });
+              [&] { return shared_.strings.Add(table, TextOf(token)); });
 }
 
 TrackId Encoder::ThreadOf(const EventText& event) {
@@ -270,7 +289,7 @@ void Encoder::AddOwnArgs(JsonCursor& cursor) {
 void Encoder::AddValue(JsonCursor& cursor, int depth) {
   WireBuffer& out = timeline_.body();
   const char first = cursor.Peek();
-  if ((first == '{' || first == '[') && depth < kMostNesting && !IsEmptyContainer(cursor)) {
+  if ((first == '{' || first == '[') && depth < kMostNesting && IsSpreadOut(cursor)) {
     cursor = AddContainer(cursor, depth);
     return;
   }
@@ -279,7 +298,7 @@ void Encoder::AddValue(JsonCursor& cursor, int depth) {
     out.AddVarint(annotation::kInt, *number);
   } else if (first == 't' || first == 'f') {
     out.AddVarint(annotation::kBool, first == 't' ? 1 : 0);
-  } else if (first == '"' || !AddOtherNumber(out, token)) {
+  } else if (first == '"' || first == '[' || !AddOtherNumber(out, token)) {
     out.AddVarint(annotation::kStringIid, Intern(Table::kArgValues, token));
   }
 }
