@@ -1,12 +1,30 @@
 #include "tools/findings/findings.h"
 
-#include <fmt/format.h>
-
+#include <algorithm>
+#include <array>
 #include <numeric>
 
-#include "tools/analysis/timeline.h"
+#include "tools/findings/kinds.h"
+#include "tools/output/units.h"
 
 namespace tracecost {
+namespace {
+
+using namespace findings;
+
+// A finding must save this share of the time that it is judged against, and a measurable amount.
+constexpr double kLeastShare = 0.02;
+constexpr double kLeastSavingUs = 10;
+
+// The first kind to name a stretch of time gets it, so the narrower causes come first.
+constexpr std::array kIdleKinds = {FindCompilation, FindDataLoading, FindAllocatorStalls,
+                                   FindHostSyncs, FindCpuBound};
+constexpr std::array kBusyKinds = {FindExposedCommunication, FindExposedTransfers,  FindOutliers,
+                                   FindMathAttention,        FindLayoutConversions, FindFp32Gemms,
+                                   FindMisalignedGemms,      FindWastedWaves,       FindSlowCopies,
+                                   FindSlowTriton,           FindPointwiseChains};
+
+}  // namespace
 
 std::vector<Finding> FindingsOf(const Analysis& analysis) {
   std::vector<RowId> calls(analysis.calls.size());
@@ -15,23 +33,20 @@ std::vector<Finding> FindingsOf(const Analysis& analysis) {
 }
 
 std::vector<Finding> FindingsOf(const Analysis& analysis, std::span<const RowId> calls) {
-  Finding starved{.kind = "cpu_bound",
-                  .title = "GPU starved by the CPU",
-                  .remedy = "Launch less often, with torch.compile or CUDA graphs."};
-  IntervalUnion busy;
-  for (const RowId row : TimedEventsOf(analysis, calls)) {
-    const trace::GpuEvent& event = analysis.trace.gpu_events[row];
-    if (busy.length_ns() > 0 && event.launch != kNoRow && event.start_ns > busy.end_ns() &&
-        analysis.trace.runtime_calls[event.launch].start_ns > busy.end_ns()) {
-      starved.places.push_back(
-          {busy.end_ns(), event.start_ns, event.start_ns - busy.end_ns(), row});
-      starved.saving_us += starved.places.back().saving_ns / 1e3;
+  Ledger ledger(analysis, calls);
+  std::vector<Finding> found;
+  const auto keep_if_large = [&found](Finding finding, int64_t whole_ns) {
+    if (finding.saving_us >= std::max(kLeastSavingUs, kLeastShare * ToMicros(whole_ns))) {
+      found.push_back(std::move(finding));
     }
-    busy.Add(event.start_ns, event.end_ns);
-  }
-  if (starved.places.empty()) return {};
-  starved.message = fmt::format("The GPU waited for a launch {} times.", starved.places.size());
-  return {starved};
+  };
+  if (ledger.calls().empty()) return found;
+  for (const auto find : kIdleKinds)
+    keep_if_large(find(ledger), ledger.busy_ns() + ledger.idle_ns());
+  // Not against the span: a slow kernel is worth knowing of even while the host is slower still.
+  for (const auto find : kBusyKinds) keep_if_large(find(ledger), ledger.busy_ns());
+  std::ranges::stable_sort(found, std::greater(), &Finding::saving_us);
+  return found;
 }
 
 }  // namespace tracecost

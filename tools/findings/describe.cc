@@ -1,0 +1,91 @@
+#include "tools/findings/describe.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "tools/output/kernel_name.h"
+#include "tools/output/units.h"
+
+namespace tracecost::findings {
+namespace {
+
+constexpr int kDeepestDispatch = 12;
+
+std::string LargestInput(const trace::RecordedArgs& args) {
+  std::string text;
+  double most_elements = 0;
+  for (const trace::RecordedInput& input : args.inputs) {
+    double elements = input.shape.dims.empty() ? 0 : 1;
+    for (const int64_t dim : input.shape.dims) elements *= static_cast<double>(dim);
+    if (elements <= most_elements) continue;
+    most_elements = elements;
+    const std::optional<cost::DType> dtype = cost::ParseDType(input.type);
+    text = fmt::format(" [{}] {}", fmt::join(input.shape.dims, ", "),
+                       dtype ? cost::NameOf(*dtype) : input.type);
+  }
+  return text;
+}
+
+}  // namespace
+
+trace::StringId NameIdOf(const Ledger& ledger, RowId call) {
+  const RowId op = ledger.analysis().calls[call].op;
+  if (ledger.analysis().calls[call].is_inferred()) return ledger.analysis().calls[call].inferred_op;
+  return op == kNoRow || ledger.FirstEventOf(call).is_graph_replay
+             ? ledger.LongestEventOf(call).name
+             : ledger.trace().ops[op].name;
+}
+
+std::string NameOf(const Ledger& ledger, RowId call) {
+  return ShortKernelName(ledger.trace()[NameIdOf(ledger, call)]);
+}
+
+uint64_t KeyOf(const Ledger& ledger, RowId call) {
+  const uint64_t key = Mix(Mix(0, ledger.analysis().calls[call].costing), NameIdOf(ledger, call));
+  return Mix(key, ledger.LongestEventOf(call).name);
+}
+
+trace::RecordedArgs InputsOf(const Ledger& ledger, RowId call) {
+  const Call& one = ledger.analysis().calls[call];
+  if (one.is_inferred()) return trace::DecodeArgs(ledger.trace()[one.inferred_args]);
+  if (one.op == kNoRow || ledger.FirstEventOf(call).is_graph_replay) return {};
+  return trace::DecodeArgs(ledger.trace()[ledger.trace().ops[one.op].args]);
+}
+
+std::string Describe(const Ledger& ledger, RowId call) {
+  const Costing& costing = ledger.CostingOf(call);
+  const auto* gemm = ShapeOf<cost::GemmShape>(costing);
+  if (gemm == nullptr) return NameOf(ledger, call) + LargestInput(InputsOf(ledger, call));
+  return fmt::format("{} {}m={} n={} k={} {}", NameOf(ledger, call),
+                     gemm->batch > 1 ? fmt::format("batch={} ", gemm->batch) : "", gemm->m, gemm->n,
+                     gemm->k, cost::NameOf(costing.work->dtype));
+}
+
+std::string CallsOf(const Case& one, std::string_view noun) {
+  return fmt::format("{} of {}", Plural(one.count, noun), FormatNanos(one.measured_ns / one.count));
+}
+
+RowId CalledOp(const trace::Trace& trace, RowId op) {
+  for (int depth = 0; op != kNoRow && depth < kDeepestDispatch; ++depth) {
+    const RowId parent = trace.ops.Parent(op);
+    if (parent == kNoRow || !trace[trace.ops[parent].name].starts_with("aten::")) break;
+    op = parent;
+  }
+  return op;
+}
+
+trace::StringId SurroundingsAt(const trace::Trace& trace, trace::ThreadId thread, int64_t time_ns) {
+  if (const RowId module = trace.modules.At(thread, time_ns); module != kNoRow) {
+    return trace.modules[module].name;
+  }
+  const RowId annotation = trace.annotations.At(thread, time_ns);
+  if (annotation == kNoRow) return trace::StringId::kEmpty;
+  const trace::StringId name = trace.annotations[annotation].name;
+  return trace[name].starts_with("ProfilerStep#") ? trace::StringId::kEmpty : name;
+}
+
+std::string In(const trace::Trace& trace, trace::StringId surroundings) {
+  return surroundings == trace::StringId::kEmpty ? "" : fmt::format(" in {}", trace[surroundings]);
+}
+
+}  // namespace tracecost::findings

@@ -1,0 +1,59 @@
+#include <fmt/format.h>
+
+#include "tools/findings/describe.h"
+#include "tools/findings/kinds.h"
+#include "tools/output/units.h"
+
+namespace tracecost::findings {
+namespace {
+
+// What the thread that ends a gap was doing in the middle of it. Over many gaps, that samples the
+// host's time as a profiler would.
+struct Activity {
+  trace::StringId op = trace::StringId::kEmpty;
+  trace::StringId surroundings = trace::StringId::kEmpty;  // Only between ops.
+};
+
+Activity ActivityDuring(const trace::Trace& trace, const Gap& gap) {
+  const trace::RuntimeCall& launch = trace.runtime_calls[trace.gpu_events[gap.event].launch];
+  const int64_t time_ns = std::min(gap.start_ns + (gap.end_ns - gap.start_ns) / 2, launch.start_ns);
+  const RowId op = CalledOp(trace, trace.ops.At(launch.thread, time_ns));
+  if (op != kNoRow) return {.op = trace.ops[op].name};
+  if (time_ns == launch.start_ns) return {.op = launch.name};
+  return {.surroundings = SurroundingsAt(trace, launch.thread, time_ns)};
+}
+
+}  // namespace
+
+Finding FindCpuBound(Ledger& ledger) {
+  const trace::Trace& trace = ledger.trace();
+  Tally tally;
+  for (RowId row = 0; row < ledger.gaps().size(); ++row) {
+    Gap& gap = ledger.gaps()[row];
+    if (gap.left_ns == 0) continue;
+    const Activity activity = ActivityDuring(trace, gap);
+    const FindingPlace place = gap.Take(gap.left_ns);
+    tally.Add(Mix(Mix(0, activity.op), activity.surroundings), row, place, place.saving_ns);
+  }
+  Finding finding{
+      .kind = "cpu_bound",
+      .title = "GPU starved by the CPU",
+      .message =
+          fmt::format("The GPU ran out of work {} and waited {} for the CPU to launch more.",
+                      Plural(tally.total().count, "time"), FormatNanos(tally.total().saving_ns)),
+      .remedy =
+          "Launch less often: use CUDA graphs (`torch.compile(mode=\"reduce-overhead\")`), "
+          "fuse small ops, or raise the batch size."};
+  if (trace.counters.python_frames > 0) {
+    finding.remedy += " First profile without `with_stack`, which slows the CPU.";
+  }
+  return tally.Complete(std::move(finding), [&](const Case& one) {
+    const Activity activity = ActivityDuring(trace, ledger.gaps()[one.example]);
+    const std::string where = activity.op == trace::StringId::kEmpty
+                                  ? "outside any op" + In(trace, activity.surroundings)
+                                  : fmt::format("in {}", trace[activity.op]);
+    return fmt::format("CPU {}, {}", where, CallsOf(one, "gap"));
+  });
+}
+
+}  // namespace tracecost::findings

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <unordered_map>
+
+#include "tools/findings/ledger.h"
+
+namespace tracecost::findings {
+
+// Prices what a call's work would be after a remedy, once for each costing.
+class Repricer {
+ public:
+  // Returns nothing where the remedy does not apply.
+  using Remedy = std::function<std::optional<cost::Work>(RowId call, const cost::Work& work)>;
+
+  Repricer(const Ledger& ledger, Remedy remedy) : ledger_(ledger), remedy_(std::move(remedy)) {}
+
+  // The call's share of the new estimate.
+  std::optional<double> EstimateNs(RowId call);
+
+ private:
+  const Ledger& ledger_;
+  Remedy remedy_;
+  std::unordered_map<RowId, std::optional<double>> ns_of_costing_;
+};
+
+}  // namespace tracecost::findings
