@@ -13,6 +13,7 @@ std::vector<Command> AllCommands() {
   commands.push_back(OpenCommand());
   commands.push_back(SliceCommand());
   commands.push_back(RedactCommand());
+  commands.push_back(DiffCommand());
   return commands;
 }
 

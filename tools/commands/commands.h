@@ -8,6 +8,7 @@ namespace tracecost {
 
 Command AnnotateCommand();
 Command CompletionCommand();
+Command DiffCommand();
 Command ReportCommand();
 Command OpenCommand();
 Command RedactCommand();

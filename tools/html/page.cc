@@ -248,7 +248,7 @@ void Page::AddTable(const Table& table, const Listing& listing) {
     shown.push_back(i);
     columns.rows.push_back({column.title, NameOf(column.unit),
                             std::ranges::count(listing.meter_keys, column.key) > 0,
-                            std::ranges::count(listing.change_keys, column.key) > 0});
+                            column.is_signed});
   }
   data_.Add("columns", columns);
   data_.Add("rows", ArrayJson(table.rows, [&](const std::vector<Cell>& row) {

@@ -100,8 +100,7 @@ struct Listing {
 
   std::string title;
   Table table;
-  std::vector<std::string> meter_keys;   // The columns that show their size as a bar.
-  std::vector<std::string> change_keys;  // The columns that are signed, and red if positive.
+  std::vector<std::string> meter_keys;  // The columns that show their size as a bar.
   std::vector<Details> details;
   std::vector<std::pair<int64_t, int64_t>> code;  // A row, and what Page::AddCode returned.
 };

@@ -116,7 +116,9 @@ std::string ReadableCell(const Cell& cell, const TableColumn& column) {
     if (column.unit == Unit::kNone) return std::to_string(*integer);
     return ReadableNumber(static_cast<double>(*integer), column.unit);
   }
-  if (const auto* number = std::get_if<double>(&cell)) return ReadableNumber(*number, column.unit);
+  if (const auto* number = std::get_if<double>(&cell)) {
+    return (column.is_signed && *number > 0 ? "+" : "") + ReadableNumber(*number, column.unit);
+  }
   if (const auto* text = std::get_if<std::string>(&cell)) {
     return column.holds_kernel_names ? ShortKernelName(*text) : *text;
   }

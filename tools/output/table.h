@@ -42,6 +42,7 @@ struct TableColumn {
   // A terminal that is too narrow loses the columns with the highest drop_order first; 0 stays.
   int drop_order = 0;
   bool holds_kernel_names = false;  // People see them shortened.
+  bool is_signed = false;           // A change: people see a plus sign on what grew.
 };
 
 struct Table {

@@ -7,6 +7,7 @@
 
 #include "tools/output/json_document.h"
 #include "tools/report/report.h"
+#include "tools/report/summary.h"
 
 namespace tracecost {
 
@@ -25,6 +26,11 @@ void PrintForTerminal(const Report& report, const PrintOptions& options, const T
 void PrintMarkdown(const Report& report, const PrintOptions& options, const TextSink& write);
 void PrintJson(const Report& report, const PrintOptions& options, const TextSink& write);
 void PrintCsv(const Report& report, const PrintOptions& options, const TextSink& write);
+
+// Parts that other commands print in the same way.
+std::string SummaryForTerminal(const std::vector<SummaryLine>& lines, const Terminal& terminal);
+std::string SummaryAsMarkdown(const std::vector<SummaryLine>& lines);
+std::string WarningsAsMarkdown(const std::vector<std::string>& warnings);
 
 // The JSON contract's `totals` and `timeline`, for other documents that hold them too.
 void AddTotals(JsonDocument& json, const RowSums& totals, const Throughput& throughput);

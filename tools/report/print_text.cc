@@ -50,16 +50,6 @@ bool HasFindingsPart(const Report& report) {
   return report.options.with_findings && !report.gpus.empty();
 }
 
-std::string SummaryForTerminal(const Report& report, const Terminal& terminal) {
-  std::string out;
-  for (const SummaryLine& line : SummaryOf(report)) {
-    const std::string text =
-        Wrap(fmt::format("{:{}}", line.label, kLabelWidth), Printable(line.text), terminal.width);
-    out += terminal.Bold(line.label) + text.substr(line.label.size());
-  }
-  return out;
-}
-
 std::string FindingsForTerminal(const Report& report, const PrintOptions& options) {
   const Terminal& terminal = options.terminal;
   if (report.findings.empty()) return terminal.Bold("Findings") + "    none\n";
@@ -100,9 +90,33 @@ std::string FindingsAsMarkdown(const Report& report) {
 
 }  // namespace
 
+std::string SummaryForTerminal(const std::vector<SummaryLine>& lines, const Terminal& terminal) {
+  std::string out;
+  for (const SummaryLine& line : lines) {
+    const std::string text =
+        Wrap(fmt::format("{:{}}", line.label, kLabelWidth), Printable(line.text), terminal.width);
+    out += terminal.Bold(line.label) + text.substr(line.label.size());
+  }
+  return out;
+}
+
+std::string SummaryAsMarkdown(const std::vector<SummaryLine>& lines) {
+  std::string out;
+  for (const SummaryLine& line : lines) {
+    out += fmt::format("- **{}:** {}\n", line.label, MarkdownText(line.text));
+  }
+  return out;
+}
+
+std::string WarningsAsMarkdown(const std::vector<std::string>& warnings) {
+  std::string out = warnings.empty() ? "" : "\n## Warnings\n\n";
+  for (const std::string& warning : warnings) out += fmt::format("- {}\n", MarkdownText(warning));
+  return out;
+}
+
 void PrintForTerminal(const Report& report, const PrintOptions& options, const TextSink& write) {
   const Terminal& terminal = options.terminal;
-  write(SummaryForTerminal(report, terminal));
+  write(SummaryForTerminal(SummaryOf(report), terminal));
   if (!report.rows.rows.empty()) {
     write("\n" + RenderFor(terminal, RowTable(report.rows, report.totals)));
   }
@@ -119,9 +133,7 @@ void PrintForTerminal(const Report& report, const PrintOptions& options, const T
 
 void PrintMarkdown(const Report& report, const PrintOptions& options, const TextSink& write) {
   write("# tracecost report\n\n");
-  for (const SummaryLine& line : SummaryOf(report)) {
-    write(fmt::format("- **{}:** {}\n", line.label, MarkdownText(line.text)));
-  }
+  write(SummaryAsMarkdown(SummaryOf(report)));
   write(fmt::format("\n## By {}\n\n{}", NameOf(report.rows.view),
                     Render(RowTable(report.rows, report.totals), Format::kMarkdown)));
   if (options.module_order) {
@@ -133,10 +145,7 @@ void PrintMarkdown(const Report& report, const PrintOptions& options, const Text
     }
   }
   if (HasFindingsPart(report)) write(FindingsAsMarkdown(report));
-  if (!report.warnings.empty()) write("\n## Warnings\n\n");
-  for (const std::string& warning : report.warnings) {
-    write(fmt::format("- {}\n", MarkdownText(warning)));
-  }
+  write(WarningsAsMarkdown(report.warnings));
 }
 
 }  // namespace tracecost
