@@ -11,6 +11,7 @@
 #include "tools/cli/format_flag.h"
 #include "tools/cli/selection_flags.h"
 #include "tools/commands/commands.h"
+#include "tools/html/report_page.h"
 #include "tools/output/console.h"
 #include "tools/report/inference.h"
 #include "tools/report/module_order.h"
@@ -98,6 +99,7 @@ PrintOptions ShapeForPrinting(const Flags& flags, Report& report) {
 
 void Print(const Flags& flags, Report& report, const TextSink& write) {
   const PrintOptions options = ShapeForPrinting(flags, report);
+  if (flags.format.is_html()) return write(html::ReportPage(report));
   switch (flags.format.ToFormat()) {
     case Format::kTable:
       return PrintForTerminal(report, options, write);
@@ -192,12 +194,13 @@ Command ReportCommand() {
                    "tracecost report trace.json.gz --by shape --filter mm --step 5",
                    "tracecost report trace.json.gz --by module --depth 2",
                    "tracecost report trace.json.gz --log output_code.log --code --top 1",
+                   "tracecost report trace.json.gz --format html -o report.html",
                    "tracecost report graphs.json.gz --shapes-from eager.json.gz",
                    "tracecost report trace.json.gz --what-if b200 --format csv"},
       .run = [flags] { return Run(*flags); }};
   command.Add("TRACE", &flags->trace, "A PyTorch profiler trace, or - for standard input")
       .Required();
-  flags->format.AddTo(command);
+  flags->format.AddTo(command, /*offer_html=*/true);
   command.Add("-o,--output", &flags->output, "Write to this file, not standard output")
       .Value("FILE");
   AddRowFlags(command, *flags);

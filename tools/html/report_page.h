@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "tools/report/report.h"
+
+namespace tracecost::html {
+
+// `report --format html`. The report's own rows are the first tab, and the other views follow.
+std::string ReportPage(const Report& report);
+
+}  // namespace tracecost::html
