@@ -71,26 +71,40 @@ Work CutlassScaledMm(const Inputs& in) {
   return work;
 }
 
-// (placeholder, dev_weights, uvm_weights, cache_weights, placements, weights_offsets, D_offsets,
-// total_D, max_D, hash_size_cumsum, hash_bits, indices, offsets, ...). Rows have the mean width.
-Work TableBatchedLookup(const Inputs& in) {
-  const Tensor& weights = in.tensor(1);
-  const int64_t tables = Elements(in.tensor(5));
+// Where a table-batched lookup keeps its arguments. `weights` is followed by those in host memory,
+// and `indices` by the offsets.
+struct Lookup {
+  size_t weights = 0;
+  size_t tables = 0;  // A tensor with an entry for each.
+  size_t total_width = 0;
+  size_t indices = 0;
+  size_t row_state = kAbsent;  // An optimizer's, with a value for each row.
+};
+
+double MeanWidth(const Inputs& in, const Lookup& at, double stored) {
+  const int64_t tables = Elements(in.tensor(at.tables));
   Require(tables > 0, "there are no tables");
-  const auto recorded_width = in.integer(7);
-  const int64_t total_width =
-      recorded_width ? *recorded_width
-                     : Dim({in.OutputDims("the width of the tables was not recorded")}, -1);
-  const double width = 1.0 * total_width / tables;
-  const double values = Elements(in.tensor(11)) * width;
-  const double stored = Sum(Elements(weights), Elements(in.tensor(2)));
-  Work work = Traffic()
-                  .ReadInputs(in, 11, 16)
-                  .Read(std::min(values, stored), weights.dtype)
-                  .Write(std::max<int64_t>(0, Elements(in.tensor(12)) - 1) * width, DType::kFloat32)
-                  .Stream(Access::kGather, values, weights.dtype);
-  in.Infer("rows of the tables' mean width");
-  return work;
+  if (const auto total = in.integer(at.total_width)) return 1.0 * *total / tables;
+  const Tensor* state = in.FindTensor(at.row_state);
+  Require(state != nullptr && Elements(*state) > 0, "the width of the tables was not recorded");
+  in.Infer("the tables' width, from the size of the optimizer's state");
+  return stored / Elements(*state);
+}
+
+Formula TableBatchedLookup(const Lookup& at) {
+  return [at](const Inputs& in) {
+    const Tensor& weights = in.tensor(at.weights);
+    const double stored = Sum(Elements(weights), Elements(in.tensor(at.weights + 1)));
+    const double width = MeanWidth(in, at, stored);
+    const double values = Elements(in.tensor(at.indices)) * width;
+    const int64_t bags = std::max<int64_t>(0, Elements(in.tensor(at.indices + 1)) - 1);
+    in.Infer("rows of the tables' mean width");
+    return Traffic()
+        .ReadInputs(in, at.indices, at.indices + 2)
+        .Read(std::min(values, stored), weights.dtype)
+        .Write(bags * width, DType::kFloat32)
+        .Stream(Access::kGather, values, weights.dtype);
+  };
 }
 
 // (rows_per_table, indices, offsets, mode, warning, ...) writes only where an index is bad.
@@ -150,11 +164,19 @@ void AddVllm(FormulaTable& table) {
 
 void AddFbgemm(FormulaTable& table) {
   using enum Category;
-  for (const char* optimizer : {"sgd", "adagrad", "rowwise_adagrad", "adam", "lamb", "lars_sgd",
-                                "partial_rowwise_adam", "partial_rowwise_lamb", "none"}) {
-    table.Add(std::string("fbgemm::split_embedding_codegen_lookup_") + optimizer + "_function",
-              kEmbedding, TableBatchedLookup);
+  for (const std::string optimizer :
+       {"sgd", "adagrad", "rowwise_adagrad", "adam", "lamb", "lars_sgd", "partial_rowwise_adam",
+        "partial_rowwise_lamb", "none"}) {
+    const size_t row_state = optimizer == "rowwise_adagrad" ? 20 : kAbsent;
+    table.Add("fbgemm::split_embedding_codegen_lookup_" + optimizer + "_function", kEmbedding,
+              TableBatchedLookup({1, 5, 7, 11, row_state}));
+    table.AddUnknown("torch::autograd::CppNode<SplitLookupFunction_" + optimizer + "_Op>",
+                     kEmbedding, "the indices of a lookup's backward are not recorded");
   }
+  table.Add(
+      "fbgemm::split_embedding_codegen_forward_unweighted_cuda "
+      "fbgemm::split_embedding_codegen_forward_weighted_cuda",
+      kEmbedding, TableBatchedLookup({0, 4, 6, 8}));
   table.Add("fbgemm::bounds_check_indices", kEmbedding, CheckBounds);
   table.Add(
       "fbgemm::permute_pooled_embs fbgemm::permute_pooled_embs_auto_grad "

@@ -91,13 +91,18 @@ double LoopBound(const Inputs& in) {
 // Each buffer once, and the last one written.
 Traffic TrafficOfBuffers(const Kernel& kernel) {
   Require(!kernel.buffers.empty(), "its inputs were not recorded");
-  // A window or a few slices reach several elements a step; a buffer past that is a table.
-  constexpr double kMostElementsPerStep = 16;
+  // A window reaches several elements a step. A buffer past that is read in part, as is any
+  // oversized one in a kernel that is named after a slice or a lookup.
+  static constexpr std::string_view kPartialReaders[] = {
+      "_slice", "_split", "_select", "_unbind", "_index", "_gather", "_embedding"};
+  const bool reads_parts = std::ranges::any_of(
+      kPartialReaders, [&](std::string_view op) { return Contains(kernel.in.op().name, op); });
+  const double most_per_step = reads_parts ? 1 : 16;
   const double steps = LoopBound(kernel.in);
   Traffic traffic;
   for (const Tensor* buffer : kernel.buffers) {
     const double held = StoredElements(*buffer);
-    const double reached = held > kMostElementsPerStep * steps ? steps : held;
+    const double reached = held > most_per_step * steps ? steps : held;
     if (buffer == kernel.buffers.back()) {
       traffic.Write(reached, buffer->dtype);
     } else {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tools/analysis/costing/clue_helpers.h"
 #include "tracecost/cost/count.h"
 
 namespace tracecost {
@@ -11,19 +12,7 @@ using cost::DType;
 using cost::Tensor;
 using Kind = cost::Argument::Kind;
 
-constexpr RowId kNearbyOps = 48;
-constexpr RowId kMaxDescendants = 4096;
 constexpr size_t kMaxRememberedInputs = 4096;
-
-bool Contains(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
-
-template <typename Arguments>
-auto* FirstList(Arguments& inputs) {
-  const auto list = std::ranges::find(inputs, Kind::kTensorList, &cost::Argument::kind);
-  return list == inputs.end() ? nullptr : &*list;
-}
 
 Clues Output(const Tensor* result, std::string_view note) {
   return result == nullptr ? Clues{} : Clues{note, result->dims};
@@ -35,14 +24,13 @@ Gap GapOf(const cost::Op& op) {
   const auto traits = cost::FindOp(op.name);
   if (!traits || op.inputs.empty()) return Gap::kNone;
   if (traits->category == cost::Category::kConv) {
-    return Contains(op.name, "_backward") ? Gap::kConvGradient : Gap::kConvOutput;
+    return Mentions(op.name, "_backward") ? Gap::kConvGradient : Gap::kConvOutput;
   }
-  if (traits->category == cost::Category::kPooling || Contains(op.name, "_pad")) {
+  if (traits->category == cost::Category::kPooling || Mentions(op.name, "_pad")) {
     return Gap::kPlanesOutput;
   }
-  if (Contains(op.name, "codegen_lookup")) return Gap::kLookupOutput;
   if (op.name.ends_with("::index") || op.name.ends_with("_index") ||
-      Contains(op.name, "index_put")) {
+      Mentions(op.name, "index_put")) {
     return Gap::kIndexed;
   }
   return FirstList(op.inputs) != nullptr ? Gap::kList : Gap::kNone;
@@ -80,8 +68,6 @@ Clues ClueFinder::Find(const OpCall& call, Gap gap) {
       return ConvGradient(call.row);
     case Gap::kPlanesOutput:
       return PlanesOutput(call.row);
-    case Gap::kLookupOutput:
-      return LookupOutput(call.row);
     case Gap::kIndexed:
       return Indexed(call);
     case Gap::kList:
@@ -126,8 +112,7 @@ std::vector<RowId> ClueFinder::ChildrenOf(RowId op) const {
   return children;
 }
 
-template <typename Predicate>
-const Tensor* ClueFinder::FindLater(RowId op, const Predicate& fits) {
+const Tensor* ClueFinder::FindLater(RowId op, const std::function<bool(const Tensor&)>& fits) {
   const RowId first = EndOf(op);
   for (RowId later = first; later < trace_.ops.size() && later - first < kNearbyOps; ++later) {
     if (trace_.ops[later].thread != trace_.ops[op].thread) break;
@@ -139,16 +124,17 @@ const Tensor* ClueFinder::FindLater(RowId op, const Predicate& fits) {
   return nullptr;
 }
 
-// The blocks of the call's launches of `kernel`.
-std::optional<int64_t> ClueFinder::BlocksOf(const OpCall& call, std::string_view kernel) {
+// The blocks along one axis of the call's launches of `kernel`.
+std::optional<int64_t> ClueFinder::BlocksOf(const OpCall& call, std::string_view kernel,
+                                            size_t axis) {
   constexpr int64_t kMaxBlocks = int64_t{1} << 40;
   int64_t blocks = 0;
   for (const RowId row : call.events) {
     const trace::GpuEvent& event = trace_.gpu_events[row];
-    if (!Contains(trace_[event.name], kernel)) continue;
+    if (!Mentions(trace_[event.name], kernel)) continue;
     const auto grid = trace::DecodeArgs(trace_[event.args]).grid;
-    if (!grid || (*grid)[0] <= 0 || (*grid)[0] > kMaxBlocks - blocks) return std::nullopt;
-    blocks += (*grid)[0];
+    if (!grid || (*grid)[axis] <= 0 || (*grid)[axis] > kMaxBlocks - blocks) return std::nullopt;
+    blocks += (*grid)[axis];
   }
   return blocks > 0 ? std::optional(blocks) : std::nullopt;
 }
@@ -158,7 +144,7 @@ Clues ClueFinder::ConvOutput(RowId op) {
   const Tensor* weight = TensorOf(op, 1);
   if (input == nullptr || weight == nullptr || weight->dims.size() < 3) return {};
   if (input->dims.size() != weight->dims.size()) return {};
-  const bool transposed = Contains(NameOf(op), "transpose");
+  const bool transposed = Mentions(NameOf(op), "transpose");
   return Output(FindLater(op,
                           [&](const Tensor& t) {
                             return t.dims.size() == input->dims.size() &&
@@ -187,24 +173,6 @@ Clues ClueFinder::PlanesOutput(RowId op) {
                 "the output's size, from the op that reads it");
 }
 
-// The result has a row for each sample, and `offsets` an entry for each sample and table.
-Clues ClueFinder::LookupOutput(RowId op) {
-  const Tensor* tables = TensorOf(op, 5);
-  const Tensor* offsets = TensorOf(op, 12);
-  if (tables == nullptr || offsets == nullptr) return {};
-  if (tables->dims.size() != 1 || offsets->dims.size() != 1) return {};
-  if (tables->dims[0] <= 0 || offsets->dims[0] <= 0) return {};
-  const int64_t samples = (offsets->dims[0] - 1) / tables->dims[0];
-  // Several lookups may be joined before their result is read, which shows as a wider one.
-  constexpr int64_t kWidestTable = 2048;
-  const RowId next = EndOf(op);
-  if (next == trace_.ops.size() || NameOf(next) == "aten::cat") return {};
-  const Tensor* result = TensorOf(next, 0);
-  const bool fits = result != nullptr && result->dims.size() == 2 && result->dims[0] == samples &&
-                    result->dims[1] / kWidestTable <= tables->dims[0];
-  return Output(fits ? result : nullptr, "the tables' width, from the op that reads the result");
-}
-
 // Advanced indexing first views `self` in the shape of the result.
 Clues ClueFinder::Indexed(const OpCall& call) {
   for (const RowId child : ChildrenOf(call.row)) {
@@ -222,71 +190,6 @@ Clues ClueFinder::Indexed(const OpCall& call) {
   if (!blocks) return {};
   return {.note = "the indexed elements, from the kernel's grid",
           .output_dims = {{*blocks, kElementsPerBlock}},
-          .upper_bound = true};
-}
-
-Clues ClueFinder::List(const OpCall& call) {
-  const cost::Argument* list = FirstList(InputsOf(call.args));
-  if (list == nullptr) return {};
-  // With a GPU, a collective's annotation has the dtype for certain.
-  if (!call.events.empty() && Contains(NameOf(call.row), "c10d")) return {};
-  if (!list->tensors.empty()) return ListType(call.row, list->tensors);
-  return NameOf(call.row).ends_with("cat") ? ConcatenatedList(call) : ForeachList(call);
-}
-
-// That of a tensor nearby: inside the op, else of a member's size, else of its rank.
-Clues ClueFinder::ListType(RowId op, const std::vector<Tensor>& list) {
-  const auto found = [](const Tensor& tensor) {
-    return Clues{.note = "the list's dtype, from a neighbouring op", .list_dtype = tensor.dtype};
-  };
-  const std::vector<int64_t>& dims = list.front().dims;
-  const RowId end = EndOf(op);
-  for (RowId inner = op + 1; inner < end && inner - op < kNearbyOps; ++inner) {
-    const Tensor* tensor = TensorOf(inner, 0);
-    if (tensor != nullptr && tensor->dims.size() >= dims.size()) return found(*tensor);
-  }
-  for (RowId earlier = op; earlier-- > 0 && op - earlier < kNearbyOps;) {
-    const Tensor* tensor = TensorOf(earlier, 0);
-    if (tensor != nullptr && tensor->dims == dims) return found(*tensor);
-  }
-  const Tensor* later =
-      FindLater(op, [&](const Tensor& t) { return t.dims.size() >= dims.size(); });
-  return later != nullptr ? found(*later) : Clues{};
-}
-
-Clues ClueFinder::ConcatenatedList(const OpCall& call) {
-  // The backward of a split joins the gradients that it is given.
-  const RowId parent = trace_.ops.Parent(call.row);
-  if (parent != kNoRow && NameOf(parent).starts_with("Split")) {
-    Clues clues = {"the list, from the op around it"};
-    for (const cost::Argument& argument : InputsOf(trace_.ops[parent].args)) {
-      if (argument.kind == Kind::kTensor) clues.list.push_back(argument.tensors.front());
-    }
-    if (!clues.list.empty()) return clues;
-  }
-  // Parts that can't be copied all at once go into slices of the result.
-  for (const RowId child : ChildrenOf(call.row)) {
-    const Tensor* result = NameOf(child) == "aten::narrow" ? TensorOf(child, 0) : nullptr;
-    if (result != nullptr) return {"the result's size, from a view inside the op", {}, {*result}};
-  }
-  return {};
-}
-
-// Over 30 tensors are not recorded, but the op checks each one's type.
-Clues ClueFinder::ForeachList(const OpCall& call) {
-  Clues clues = {"the list, from the ops inside it"};
-  if (EndOf(call.row) - call.row < kMaxDescendants) {
-    for (const RowId child : ChildrenOf(call.row)) {
-      const Tensor* member = NameOf(child) == "aten::result_type" ? TensorOf(child, 0) : nullptr;
-      if (member != nullptr) clues.list.push_back(*member);
-    }
-  }
-  if (!clues.list.empty()) return clues;
-  constexpr int64_t kElementsPerBlock = 65536;
-  const auto blocks = BlocksOf(call, "multi_tensor_apply_kernel");
-  if (!blocks) return {};
-  return {.note = "the list's size, from the kernels' grids",
-          .list = {Tensor{{*blocks, kElementsPerBlock}}},
           .upper_bound = true};
 }
 

@@ -1,6 +1,7 @@
 // Facts that an op's record omits, worked out from the ops around it and the kernels it ran.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string_view>
 #include <unordered_map>
@@ -17,7 +18,6 @@ enum class Gap : uint8_t {
   kConvOutput,
   kConvGradient,
   kPlanesOutput,  // The result keeps the batch and the channels.
-  kLookupOutput,
   kIndexed,
   kList,
 };
@@ -45,24 +45,27 @@ class ClueFinder {
  private:
   using Arguments = std::vector<cost::Argument>;
 
+  static constexpr RowId kNearbyOps = 48;
+  static constexpr RowId kMaxDescendants = 4096;
+
   const Arguments& InputsOf(trace::StringId args);
   const cost::Tensor* TensorOf(RowId op, size_t position);
   std::string_view NameOf(RowId op) const { return trace_[trace_.ops[op].name]; }
   RowId EndOf(RowId op) const;
   std::vector<RowId> ChildrenOf(RowId op) const;
   // The first tensor that `fits`, among the inputs of the ops that run next.
-  template <typename Predicate>
-  const cost::Tensor* FindLater(RowId op, const Predicate& fits);
-  std::optional<int64_t> BlocksOf(const OpCall& call, std::string_view kernel);
+  const cost::Tensor* FindLater(RowId op, const std::function<bool(const cost::Tensor&)>& fits);
+  std::optional<int64_t> BlocksOf(const OpCall& call, std::string_view kernel, size_t axis = 0);
 
   Clues ConvOutput(RowId op);
   Clues ConvGradient(RowId op);
   Clues PlanesOutput(RowId op);
-  Clues LookupOutput(RowId op);
   Clues Indexed(const OpCall& call);
   Clues List(const OpCall& call);
   Clues ListType(RowId op, const std::vector<cost::Tensor>& list);
   Clues ConcatenatedList(const OpCall& call);
+  Clues ViewsBefore(RowId op, int64_t parts);
+  Clues NewTensorAfter(RowId op, std::string_view kernel);
   Clues ForeachList(const OpCall& call);
 
   const trace::Trace& trace_;
