@@ -100,11 +100,9 @@ Work ColumnsToImage(const Inputs& in) {
                self.dtype);
 }
 
+// The scalar may be on the host already, as an optimizer's step count is: only a memcpy tells.
 Work ReadScalar(const Inputs& in) {
-  return {.flops = 0,
-          .bytes = ElementBytes(in.tensor(0).dtype),
-          .dtype = in.tensor(0).dtype,
-          .shape = TransferShape{TransferShape::Link::kDeviceToHost}};
+  return {.flops = 0, .bytes = ElementBytes(in.tensor(0).dtype), .dtype = in.tensor(0).dtype};
 }
 
 }  // namespace
@@ -151,7 +149,7 @@ void AddViews(FormulaTable& table) {
       "_efficientzerotensor resize resize_as set result_type can_cast promote_types size stride "
       "numel dim is_same_size is_floating_point is_complex is_nonzero is_pinned is_contiguous item "
       "record_stream _has_compatible_shallow_copy_type _assert_tensor_metadata _fused_sdp_choice "
-      "_nnpack_available _debug_has_internal_overlap dropout feature_dropout alpha_dropout "
+      "_nnpack_available _debug_has_internal_overlap feature_dropout alpha_dropout "
       "inductor::_reinterpret_tensor inductor::_alloc_from_pool inductor::resize_storage_bytes_ "
       "_c10d_functional::wait_tensor c10d_functional::wait_tensor "
       "_c10d_functional::_wrap_tensor_autograd",

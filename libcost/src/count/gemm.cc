@@ -174,6 +174,10 @@ void AddGemms(FormulaTable& table) {
   table.Add("_grouped_mm", kGemm, Grouped(2, 4));
   table.Add("_scaled_grouped_mm", kGemm, Grouped(4, 7));
   table.Add("_scaled_grouped_mm_v2", kGemm, Grouped(8, 10));
+  table.AddUnknown(
+      "_cudnn_rnn _cudnn_rnn_backward miopen_rnn miopen_rnn_backward mkldnn_rnn_layer "
+      "mkldnn_rnn_layer_backward",
+      kGemm, "recurrent layers have no formula");
   table.Add("torchao::mx_fp8_bf16", kGemm, Microscaled(DType::kFloat8));
   table.Add("torchao::mx_fp4_bf16", kGemm, Microscaled(DType::kFloat4x2));
 }

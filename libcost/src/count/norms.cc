@@ -122,6 +122,15 @@ Formula ChannelSums(size_t operands) {
   };
 }
 
+// (input, mean, invstd, ...): every rank's statistics, of which the input gives only the type.
+Work MergeStatistics(const Inputs& in) {
+  const Tensor& means = in.tensor(1);
+  return Traffic()
+      .ReadInputs(in, 1, in.size())
+      .Write(2.0 * Dim(means, -1), means.dtype)
+      .Stream(Access::kReduction, kForwardFlops * Elements(means), means.dtype);
+}
+
 // Reads the first `operands` arguments and writes a tensor like the first.
 Formula Renormalize(size_t operands) {
   return [=](const Inputs& in) {
@@ -155,6 +164,7 @@ void AddNorms(FormulaTable& table) {
   table.Add("cudnn_batch_norm_backward miopen_batch_norm_backward batch_norm_backward_elemt", kNorm,
             BatchNormBackward(kAbsent));
   table.Add("batch_norm_stats batch_norm_update_stats", kNorm, ChannelSums(1));
+  table.Add("batch_norm_gather_stats batch_norm_gather_stats_with_counts", kNorm, MergeStatistics);
   table.Add("batch_norm_backward_reduce", kNorm, ChannelSums(2));
   table.Add("_weight_norm_interface renorm", kNorm, Renormalize(2));
   table.Add("_weight_norm_interface_backward", kNorm, Renormalize(4));

@@ -94,6 +94,12 @@ Work Dropout(const Inputs& in) {
       .Stream(Access::kElementwise, Elements(input), input.dtype);
 }
 
+// (input, p, train): the public op, which on a GPU runs the fused one.
+Work MaybeDropout(const Inputs& in) {
+  Require(in.number(1) && in.number(2), "whether it trains was not recorded");
+  return in.number(1) == 0 || in.number(2) == 0 ? NoKernel() : Dropout(in);
+}
+
 // Multiplies one half of its input by the sigmoid of the other.
 Work Glu(const Inputs& in) {
   const Tensor& input = in.tensor(0);
@@ -136,7 +142,7 @@ void AddPointwise(FormulaTable& table) {
   add("gelu mish hardswish fake_quantize_per_tensor_affine", {1, 4});
   add("isnan isinf isfinite isposinf isneginf signbit logical_not", {1, 1, Result::kBool});
   add("tril triu", {1, 0});
-  add("bernoulli poisson", {1, 0});
+  add("bernoulli poisson _standard_gamma", {1, 0});
 
   add("add sub subtract rsub mul multiply floor_divide remainder fmod pow maximum minimum fmax "
       "fmin clamp_min clamp_max copysign nextafter heaviside gcd lcm bitwise_and bitwise_or "
@@ -165,6 +171,11 @@ void AddPointwise(FormulaTable& table) {
   table.Add("glu_backward", kPointwise, SameSize(2, 1, 1, 3));
   table.Add("complex polar", kPointwise, SameSize(2, 0, 2, 0));
   table.Add("native_dropout _fused_dropout", kPointwise, Dropout);
+  table.Add("dropout", kPointwise, MaybeDropout);
+  table.Add("_transform_bias_rescale_qkv", kPointwise, SameSize(2, 0, 1, 2));
+  table.Add("_masked_softmax_backward", Category::kSoftmax, SameSize(3, 0, 1, 4));
+  table.Add("_amp_update_scale _assert_async", kPointwise, SameSize(3, 0, 1, 1));
+  table.Add("polygamma", kPointwise, SameSize(2, 1, 1, 1));
 
   table.Add(
       "fill_ zero_ normal_ uniform_ bernoulli_ random_ exponential_ geometric_ cauchy_ "

@@ -58,7 +58,10 @@ Traffic TrafficOfSource(const Kernel& kernel) {
   for (size_t index = 0; index < kernel.body.parameters.size(); ++index) {
     const TritonParameter& parameter = kernel.body.parameters[index];
     const Tensor* buffer = kernel.in.FindTensor(index);
-    if (buffer == nullptr && !parameter.pointee) continue;
+    if (buffer == nullptr && !parameter.pointee) {
+      Require(parameter.loaded + parameter.stored == 0, "its inputs were not recorded");
+      continue;
+    }
     double loaded = parameter.loaded;
     double stored = parameter.stored;
     if (!kernel.body.is_followed) {
@@ -226,7 +229,7 @@ Work StreamWork(const Kernel& kernel, const TritonKernel& hints) {
   } else {
     traffic = has_source ? TrafficOfSource(kernel) : TrafficOfBuffers(kernel);
     // A hand-written kernel may store through pointers of its own making.
-    if (traffic.written() == 0 && !kernel.body.is_followed) traffic = TrafficOfBuffers(kernel);
+    if (traffic.written() == 0) traffic = TrafficOfBuffers(kernel);
   }
   if (!hints.bytes && !has_source) kernel.in.Infer("one pass over each buffer, without the source");
   if (!hints.bytes && kernel.buffers.empty()) kernel.in.Infer("the sizes, from the source alone");

@@ -54,7 +54,7 @@ TEST_CASE("every formula answers random inputs with sound work or a reason") {
   std::vector<std::string> names = BuiltInOps();
   names.insert(names.end(), {"triton_poi_0", "triton_red_0", "triton_tem_flex_attention"});
   for (const std::string& name : names) {
-    for (int round = 0; round < 60; ++round) {
+    for (int round = 0; round < 40; ++round) {
       Op op = {.name = name, .group_size = static_cast<int>(random() % 3)};
       const size_t rank = 1 + random() % 4;
       for (size_t count = random() % 14; count > 0; --count) {

@@ -30,6 +30,7 @@ TEST_CASE("out is written, not read") {
 TEST_CASE("views, allocations and empty tensors need no kernel") {
   for (const Work& work :
        {Counted("aten::view", {}), Counted("aten::empty", {Numbers({7})}),
+        Counted("aten::dropout", {Bf16({7}), Number(0.5), Number(0)}),
         Counted("_c10d_functional::wait_tensor", {Bf16({7})}),
         Counted("aten::add", {Bf16({0, 7}), Bf16({7})}), Counted("aten::sum", {Bf16({0})}),
         Counted("aten::mm", {Bf16({0, 7}), Bf16({7, 11})})}) {
