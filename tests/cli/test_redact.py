@@ -50,6 +50,25 @@ def test_nothing_private_is_left_or_printed(tracecost, leaky):
     assert "/scratch/redacted/b.py(1): malice" in names
 
 
+@pytest.mark.parametrize(
+    "metadata",
+    [
+        {"env": ["LANG=C", "USER=x4815162"]},
+        {"env": "LANG=C\nHOSTNAME=x4815162.example.com"},
+        {"job": {"name": "x4815162"}},
+        {"job_id": 4815162},
+        {"traceName": "/logs/x4815162_77.1700000000.pt.trace.json"},
+    ],
+)
+def test_a_name_is_learnt_from_any_form_of_metadata(tracecost, tmp_path, metadata):
+    trace = SyntheticTrace(**metadata)
+    trace.annotation("run 4815162" if "job_id" in metadata else "run x4815162", 1, 1)
+    trace.events.append({"ph": "C", "name": "cpu", "ts": 1, "args": {"user": 0.5}})
+    text = tracecost("redact", trace.save(tmp_path / "trace.json"), "-o", "-").stdout
+    annotation, counter = json.loads(text)["traceEvents"]
+    assert (annotation["name"], counter["args"]) == ("run redacted", {"user": 0.5})
+
+
 @pytest.mark.parametrize("flags", [[], ["--names"]])
 def test_figures_stay_the_same(tracecost, leaky, tmp_path, flags):
     tracecost("redact", leaky, "-o", tmp_path / "out.json.gz", *flags)

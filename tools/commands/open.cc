@@ -120,10 +120,13 @@ Command OpenCommand() {
   };
   command.Add("TRACE", &flags->trace, "A profiler trace, or a .pftrace to show as it is")
       .Required();
-  command.Add("--ui", &flags->ui, "A self-hosted Perfetto UI").Value("URL");
-  command.Add("--port", &flags->port, "The port to serve on, on 127.0.0.1; 0 for any that is free")
+  command.Add("--ui", &flags->ui, "A self-hosted Perfetto UI (default: https://ui.perfetto.dev)")
+      .Value("URL");
+  command
+      .Add("--port", &flags->port, "The port on 127.0.0.1 (default: 9001); 0 for any that is free")
+      .Value("N")
       .AtLeast(0);
-  command.Add("--timeout", &flags->timeout_s, "Stop if nothing has fetched the trace by then")
+  command.Add("--timeout", &flags->timeout_s, "Stop if nothing fetches the trace (default: 600)")
       .Value("SECONDS")
       .AtLeast(0);
   command.Add("--no-browser", &flags->no_browser, "Only print the link");

@@ -70,9 +70,22 @@ void LearnIdentities(std::string_view key, std::string_view text, std::set<std::
   const auto learn = [&](std::string_view name) {
     if (names.size() < kMostNames && IsWorthHiding(name)) names.emplace(name);
   };
-  if (IsIdentityKey(key)) {
-    learn(text);
-    learn(text.substr(0, text.find_first_of(".@")));  // A host without its domain.
+  const auto learn_if_identity = [&](std::string_view name, std::string_view value) {
+    if (!IsIdentityKey(name)) return;
+    learn(value);
+    learn(value.substr(0, value.find_first_of(".@")));  // A host without its domain.
+  };
+  learn_if_identity(key, text);
+  // An environment may be dumped as lines of text.
+  static const RE2 setting(R"((\w+)=([^\s,;'"]+))");
+  re2::StringPiece settings(text.find('=') == std::string_view::npos ? "" : text);
+  for (std::string name, value; RE2::FindAndConsume(&settings, setting, &name, &value);) {
+    if (std::isupper(static_cast<unsigned char>(name[0])) != 0) learn_if_identity(name, value);
+  }
+  // The file name that tensorboard_trace_handler chooses: HOST_PID.TIME.pt.trace.json
+  static const RE2 default_name(R"(([^/]+)_\d+\.\d+\.pt\.trace\.json)");
+  if (std::string host; key == "traceName" && RE2::PartialMatch(text, default_name, &host)) {
+    learn_if_identity("host", host);
   }
   if (!RE2::PartialMatch(text, HomeDirectory())) return;
   re2::StringPiece rest(text);

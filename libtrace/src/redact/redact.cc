@@ -58,9 +58,17 @@ class SeenStrings {
 
 void Survey(std::string_view json, SeenStrings& seen, std::set<std::string>& names) {
   VisitValues("", json, [&](std::string_view key, std::string_view token) {
-    if (token.starts_with('"') && !seen.Has(key, token)) {
+    const bool is_string = token.starts_with('"');
+    if (seen.Has(key, is_string ? token : "")) return true;
+    if (is_string || !IsIdentityKey(key)) {
       seen.AddLast();
-      LearnIdentities(key, DecodeString(token), names);
+      if (is_string) LearnIdentities(key, DecodeString(token), names);
+    } else if (token.starts_with('{')) {
+      for (const char* member : {"name", "id"}) {
+        LearnIdentities(key, DecodeString(FindMember(token, member)), names);
+      }
+    } else if (ParseInteger(token)) {
+      LearnIdentities(key, token, names);
     }
     return true;
   });
@@ -142,7 +150,10 @@ class Redactor {
     const bool is_string = token.starts_with('"');
     if (unchanged_.Has(key, is_string ? token : "")) return true;
     if (IsEnvironmentKey(key) || IsIdentityKey(key)) {
-      if (Unquoted(token) == kRedacted) return false;
+      // A counter may well measure `user` time or `host` memory.
+      const bool is_id = key.ends_with("id") || key.ends_with("ID") || key.ends_with("Id");
+      const bool is_amount = !is_id && token.find_first_of("\"{[") != 0;
+      if (is_amount || Unquoted(token) == kRedacted) return false;
       tally_.Add(IsIdentityKey(key) ? kIdentities : "environment dumps in events", 1);
       Replace(token, std::string(kRedacted), edit);
       return false;
