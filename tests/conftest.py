@@ -19,7 +19,7 @@ class Program:
         """Runs tracecost, checks its exit status, and returns the finished process."""
         options.setdefault("text", True)
         options.setdefault("timeout", 300)
-        done = subprocess.run([PROGRAM, *map(str, args)], capture_output=True, **options)
+        done = subprocess.run([self.path, *map(str, args)], capture_output=True, **options)
         assert done.returncode == status, done.stderr
         return done
 

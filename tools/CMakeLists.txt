@@ -1,6 +1,7 @@
-# Everything but main(), so that tests can link it. replay/ is a program of its own.
+# Everything but main(), so that tests can link it. replay/ is a program of its own, which
+# shares its core/.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
-list(FILTER sources EXCLUDE REGEX "/tools/(main\\.cc$|replay/)")
+list(FILTER sources EXCLUDE REGEX "/tools/(main\\.cc$|replay/(main\\.cc$|aten/|cpu/|cuda/))")
 include(${PROJECT_SOURCE_DIR}/cmake/EmbedPage.cmake)
 embed_page(${CMAKE_CURRENT_SOURCE_DIR}/html/assets ${CMAKE_CURRENT_BINARY_DIR}/page_template.cc)
 list(APPEND sources ${CMAKE_CURRENT_BINARY_DIR}/page_template.cc)
@@ -15,3 +16,5 @@ set_source_files_properties(cli/command_line.cc PROPERTIES
 
 add_executable(tracecost main.cc)
 target_link_libraries(tracecost PRIVATE tracecost_tools)
+
+add_subdirectory(replay)

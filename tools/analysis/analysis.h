@@ -69,15 +69,20 @@ struct Analysis {
   std::optional<cost::Device> device;
   cost::PriceOptions price;
   std::vector<Costing> costings;
-  std::vector<Call> calls;            // By their first GPU event.
-  std::vector<RowId> events_by_call;  // Into Trace::gpu_events.
-  std::vector<RowId> call_of_event;   // Parallel to Trace::gpu_events.
-  std::vector<std::string> warnings;  // With those of the trace and the sources.
+  std::vector<Call> calls;                         // By their first GPU event.
+  std::vector<RowId> events_by_call;               // Into Trace::gpu_events.
+  std::vector<RowId> call_of_event;                // Parallel to Trace::gpu_events.
+  std::vector<std::string> warnings;               // With those of the trace and the sources.
+  std::vector<std::optional<double>> replayed_us;  // Parallel to `calls`; empty without --replayed.
 
   std::span<const RowId> EventsOf(const Call& call) const {
     return std::span(events_by_call).subspan(call.first_event, call.event_count);
   }
   CallCost CostOf(const Call& call) const;
+  // `call` must be one of `calls`, not a copy.
+  std::optional<double> ReplayedMicros(const Call& call) const {
+    return replayed_us.empty() ? std::nullopt : replayed_us[&call - calls.data()];
+  }
 };
 
 Analysis Analyze(const std::string& path, const AnalysisOptions& options);

@@ -135,6 +135,8 @@ void CostObjects::Append(RowId row, std::string& out) const {
     if (call.cost_op != kNoRow) AppendText(out, "cost_op", trace[trace.ops[call.cost_op].name]);
     if (call.event_count > 0) AppendMeasured(out, call.measured_ns, cost);
     call.share == 1 ? void(out += figures_[call.costing]) : AppendFigures(out, cost);
+    if (const auto replayed = analysis_.ReplayedMicros(call))
+      AppendNumber(out, "replayed_us", *replayed);
     out += remarks_[call.costing];
     AppendInductorProfile(call, out);
   }

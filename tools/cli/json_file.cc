@@ -1,12 +1,36 @@
 #include "tools/cli/json_file.h"
 
 #include <rapidjson/error/en.h>
+#include <rapidjson/stringbuffer.h>
+#include <rapidjson/writer.h>
 
 #include <algorithm>
 
 #include "tracecost/trace/input.h"
 
 namespace tracecost {
+namespace {
+
+constexpr int kDeepestArray = 8;
+
+// Writing a value out recurses, so its depth must be known first.
+bool HoldsOnlyArrays(const rapidjson::Value& value, int depth) {
+  if (!value.IsArray()) return !value.IsObject();
+  return depth > 0 && std::all_of(value.Begin(), value.End(), [&](const rapidjson::Value& item) {
+           return HoldsOnlyArrays(item, depth - 1);
+         });
+}
+
+}  // namespace
+
+std::string JsonNode::ArrayJson() const {
+  rapidjson::StringBuffer text;
+  rapidjson::Writer writer(text);
+  if (!value_->IsArray() || !HoldsOnlyArrays(*value_, kDeepestArray) || !value_->Accept(writer)) {
+    Fail("expected an array of numbers, strings or arrays");
+  }
+  return {text.GetString(), text.GetSize()};
+}
 
 JsonFile::JsonFile(const std::string& path, std::string_view what, int newest_schema)
     : root_(document_, trace::DisplayName(path) + ": #") {

@@ -82,6 +82,9 @@ class JsonNode {
     return static_cast<int>(number);
   }
 
+  // The text of an array of numbers, strings or such arrays, without whitespace.
+  std::string ArrayJson() const;
+
   template <typename Value>
   Value Known(const std::optional<Value>& parsed, std::string_view what) const {
     if (!parsed) Fail(fmt::format("not a known {}", what));

@@ -5,13 +5,17 @@
 namespace tracecost {
 
 void PriceFlags::AddTo(Command& command) {
+  AddModelTo(command);
+  AddTopologyTo(command);
+}
+
+void PriceFlags::AddModelTo(Command& command) {
   command.Add("--device", &device, "The GPU to estimate for: see `tracecost devices`, or a profile")
       .Value("NAME|PROFILE")
       .Group("Cost model");
   command.Add("--model", &model, "The cost model (default: calibrated)")
       .OneOf({"calibrated", "roofline"})
       .Group("Cost model");
-  AddTopologyTo(command);
 }
 
 void PriceFlags::AddTopologyTo(Command& command) {

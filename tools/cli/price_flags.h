@@ -19,6 +19,7 @@ struct PriceFlags {
   double network_latency_us = 0;
 
   void AddTo(Command& command);
+  void AddModelTo(Command& command);
   void AddTopologyTo(Command& command);
   // Nothing without --device. Loads the profile that it names.
   std::optional<cost::Device> ToDevice() const;

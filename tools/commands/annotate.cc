@@ -5,6 +5,7 @@
 
 #include "tools/annotate/summary.h"
 #include "tools/cli/analysis_flags.h"
+#include "tools/cli/replayed_flag.h"
 #include "tools/commands/commands.h"
 #include "tools/output/console.h"
 #include "tools/output/progress_bar.h"
@@ -21,6 +22,7 @@ struct AnnotateFlags {
   std::string code = "every";
   bool tracks = false;
   bool no_tracks = false;
+  ReplayedFlag replayed;
   AnalysisFlags analysis;
 };
 
@@ -45,12 +47,13 @@ int Annotate(const AnnotateFlags& flags) {
   options.read.will_rewrite = true;
   if (!flags.positional_log.empty()) options.sources.logs.push_back(flags.positional_log);
   std::vector<std::string> inputs = options.sources.logs;
-  inputs.push_back(flags.trace);
+  inputs.insert(inputs.end(), {flags.trace, flags.replayed.path});
 
   // Opened first, so that a bad output path doesn't cost a long read.
   const std::string path = OutputPathOf(flags);
   trace::OutputFile output(path, inputs);
-  const Analysis analysis = AnalyzeAloud(flags.trace, options);
+  const Analysis analysis =
+      flags.replayed.AttachTo([&] { return AnalyzeAloud(flags.trace, options); });
   std::vector<std::string> warnings;
   {
     ProgressBar bar("writing");
@@ -94,6 +97,7 @@ Command AnnotateCommand() {
   command.Add("--tracks", &flags->tracks,
               "Add tracks: TFLOP/s, GB/s, launch queue, excess, findings (default in .pftrace)");
   command.Add("--no-tracks", &flags->no_tracks, "Leave those out of a .pftrace");
+  flags->replayed.AddTo(command);
   flags->analysis.AddTo(command);
   return command;
 }

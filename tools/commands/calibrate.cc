@@ -11,6 +11,8 @@
 #include "tools/cli/format_flag.h"
 #include "tools/cli/price_flags.h"
 #include "tools/commands/commands.h"
+#include "tools/measure/plan_file.h"
+#include "tools/measure/results.h"
 #include "tools/output/console.h"
 #include "tools/output/units.h"
 #include "tracecost/trace/error.h"
@@ -58,7 +60,10 @@ int Run(const CalibrateFlags& flags) {
   const CalibrationPlan plan = PlanOf(flags);
   const AnalysisOptions options{.price = flags.price.ToOptions()};
   std::vector<Evidence> evidence;
-  for (const std::string& path : flags.inputs) GatherEvidence(path, options, evidence);
+  for (const std::string& path : flags.inputs) {
+    measure::LooksLikePlan(path) ? measure::GatherResults(path, evidence)
+                                 : GatherEvidence(path, options, evidence);
+  }
 
   const std::vector<Calibration> calibrations = CalibrateAll(std::move(evidence), plan);
   std::vector<cost::Device> devices;
@@ -93,7 +98,8 @@ Command CalibrateCommand() {
   const auto flags = std::make_shared<CalibrateFlags>();
   std::vector<std::string> families;
   for (const cost::Family family : cost::AllFamilies()) families.emplace_back(cost::NameOf(family));
-  command.Add("INPUT", &flags->inputs, "Measurement tables and traces").Required();
+  command.Add("INPUT", &flags->inputs, "Measurement tables, traces and results of replay")
+      .Required();
   command.Add("-o,--output", &flags->output, "The profile to write").Value("PROFILE").Required();
   command
       .Add("--device", &flags->price.device,

@@ -14,6 +14,8 @@ std::vector<Command> AllCommands() {
   commands.push_back(SliceCommand());
   commands.push_back(RedactCommand());
   commands.push_back(DiffCommand());
+  commands.push_back(ReplayCommand());
+  commands.push_back(BenchCommand());
   return commands;
 }
 

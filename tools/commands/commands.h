@@ -7,8 +7,10 @@
 namespace tracecost {
 
 Command AnnotateCommand();
+Command BenchCommand();
 Command CompletionCommand();
 Command DiffCommand();
+Command ReplayCommand();
 Command ReportCommand();
 Command OpenCommand();
 Command RedactCommand();

@@ -9,6 +9,7 @@
 
 #include "tools/cli/analysis_flags.h"
 #include "tools/cli/format_flag.h"
+#include "tools/cli/replayed_flag.h"
 #include "tools/cli/selection_flags.h"
 #include "tools/commands/commands.h"
 #include "tools/html/report_page.h"
@@ -38,6 +39,7 @@ struct Flags {
   std::string what_if;
   ReportOptions report;
   FormatFlag format;
+  ReplayedFlag replayed;
   AnalysisFlags analysis;
 
   bool for_people() const { return format.name == "table" || format.name == "md"; }
@@ -123,10 +125,11 @@ int Run(const Flags& flags) {
   if (!flags.what_if.empty())
     options.group.what_if = &what_if.emplace(ResolveDevice(flags.what_if));
   std::vector<std::string> inputs = flags.analysis.logs;
-  inputs.insert(inputs.end(), {flags.trace, flags.shapes_from});
+  inputs.insert(inputs.end(), {flags.trace, flags.shapes_from, flags.replayed.path});
   trace::OutputFile output(flags.output, inputs);
 
-  const Analysis analysis = AnalysisFor(flags, options.view);
+  const Analysis analysis =
+      flags.replayed.AttachTo([&] { return AnalysisFor(flags, options.view); });
   // Without ops, the first screen would have a single row.
   if (flags.by.empty() && options.view == View::kOp && flags.for_people() &&
       analysis.trace.ops.empty() && std::ranges::none_of(analysis.calls, &Call::is_inferred)) {
@@ -180,6 +183,7 @@ void AddAnalysisFlags(Command& command, Flags& flags) {
       .Add("--leaf-tensors", &flags.leaf_tensors, "How many tensors the harness gives a gradient")
       .Value("N")
       .AtLeast(0);
+  flags.replayed.AddTo(command);
   flags.analysis.AddTo(command);
 }
 

@@ -118,6 +118,7 @@ void AddTotals(JsonDocument& json, const RowSums& totals, const Throughput& thro
   AddTime(json, "inferred_us", totals.inferred_ns);
   AddTime(json, "covered_us", totals.covered_ns());
   json.Add("estimate_us", CellOf(totals.estimate_us.value()));
+  if (totals.replayed_us.calls > 0) json.Add("replayed_us", Cell(totals.replayed_us.sum));
   json.Add("bound_us", CellOf(totals.bound_us.value()));
   json.Add("excess_us", CellOf(totals.ExcessUs()));
   json.Add("flops", CellOf(totals.flops.value()));

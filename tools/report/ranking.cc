@@ -32,6 +32,7 @@ constexpr SortKey kSortKeys[] = {
     {"gbps", [](const Row& row) { return row.sums.bytes.PerSecond(); }},
     {"peak", [](const Row& row) { return row.sums.PeakShare(); }},
     {"what-if", [](const Row& row) { return row.sums.WhatIfUs(); }},
+    {"replayed", [](const Row& row) { return row.sums.replayed_us.value(); }},
     {"name", [](const Row&) { return Figure(); }},
 };
 

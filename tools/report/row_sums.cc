@@ -39,6 +39,7 @@ void RowSums::Merge(const RowSums& other) {
   flops.Merge(other.flops);
   bytes.Merge(other.bytes);
   what_if_us.Merge(other.what_if_us);
+  replayed_us.Merge(other.replayed_us);
   for (size_t i = 0; i < estimate_us_by_limiter.size(); ++i) {
     estimate_us_by_limiter[i] += other.estimate_us_by_limiter[i];
   }
@@ -121,6 +122,7 @@ RowSums CallSummer::OfPart(const Call& call, int64_t measured_ns, double part) c
   sums.bound_us.Add(part_of(cost.bound_us), ns);
   sums.flops.Add(part_of(cost.flops), ns);
   sums.bytes.Add(part_of(cost.bytes), ns);
+  sums.replayed_us.Add(part_of(analysis_.ReplayedMicros(call)), sums.timed_ns());
   if (cost.limiter) {
     sums.estimate_us_by_limiter[static_cast<size_t>(*cost.limiter)] = sums.estimate_us.sum;
   }

@@ -40,6 +40,7 @@ struct RowSums {
   PartialSum flops;
   PartialSum bytes;
   PartialSum what_if_us;
+  PartialSum replayed_us;
   std::array<double, 4> estimate_us_by_limiter{};
   int64_t above_peak_calls = 0;   // Faster than the data sheet allows.
   int64_t upper_bound_calls = 0;  // Their work depends on data that was not recorded.

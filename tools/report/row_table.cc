@@ -39,6 +39,9 @@ std::string Remarks(const Row& row) {
   if (sums.covered_ns() > 0 && sums.covered_ns() < 0.99 * sums.measured_ns) {
     remarks.push_back(fmt::format("est. of {}%", 100 * sums.covered_ns() / sums.measured_ns));
   }
+  if (sums.replayed_us.ns > 0 && sums.replayed_us.ns < 0.99 * sums.timed_ns()) {
+    remarks.push_back(fmt::format("replay of {}%", 100 * sums.replayed_us.ns / sums.timed_ns()));
+  }
   return fmt::to_string(fmt::join(remarks, ", "));
 }
 
@@ -116,6 +119,12 @@ class Layout {
     }
     Add("share", If(on_gpu(), "share"), Unit::kShare, 4,
         [&totals](const Row& row) { return ShareOf(row.sums.measured_ns, totals.measured_ns); });
+    if (totals.replayed_us.calls > 0) {
+      Add("replayed_us", "replayed", kTime, 0,
+          [](const Row& row) { return CellOf(row.sums.replayed_us.value()); });
+      Add("replayed_count", "", Unit::kCount, 0,
+          [](const Row& row) { return row.sums.replayed_us.calls; });
+    }
     Add("estimate_us", If(estimated(), "estimate"), kTime, Is(View::kSource) ? 3 : 0,
         [](const Row& row) { return CellOf(row.sums.estimate_us.value()); });
     if (!on_gpu()) {

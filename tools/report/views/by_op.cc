@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 
+#include "tools/output/readable_inputs.h"
 #include "tools/report/views/views.h"
 #include "tracecost/trace/recorded_args.h"
 
@@ -12,31 +13,6 @@ namespace tracecost {
 namespace {
 
 using trace::StringId;
-
-std::string ReadableDims(const trace::RecordedShape& shape) {
-  return fmt::format("[{}]", fmt::join(shape.dims, ","));
-}
-
-// `bf16[8,64] [64,32] fp32[32]`: the tensors alone, with a type wherever it changes.
-std::string ReadableInputs(const trace::RecordedArgs& args) {
-  std::vector<std::string> parts;
-  std::string_view last_type;
-  for (const trace::RecordedInput& input : args.inputs) {
-    const std::optional<cost::DType> dtype = cost::ParseDType(input.type);
-    if (!input.shapes.empty()) {
-      std::vector<std::string> list;
-      list.reserve(input.shapes.size());
-      for (const trace::RecordedShape& shape : input.shapes) list.push_back(ReadableDims(shape));
-      parts.push_back(fmt::format("({})", fmt::join(list, " ")));
-    } else if (!input.shape.dims.empty()) {
-      const std::string_view type = dtype ? cost::NameOf(*dtype) : std::string_view(input.type);
-      parts.push_back(
-          fmt::format("{}{}", type == last_type ? "" : type, ReadableDims(input.shape)));
-      last_type = type;
-    }
-  }
-  return fmt::to_string(fmt::join(parts, " "));
-}
 
 // Numbers the distinct dims and types. Args that differ only in strides or values share a number.
 class Signatures {

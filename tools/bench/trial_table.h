@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "tools/bench/trial.h"
+#include "tools/output/table.h"
+
+namespace tracecost::bench {
+
+// Without a device, the share of peak and the estimate are unknown.
+Table TrialTable(const std::vector<Trial>& trials, const cost::Device* device,
+                 const cost::PriceOptions& options);
+
+}  // namespace tracecost::bench

@@ -1,0 +1,115 @@
+#include "tools/measure/signature.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "tools/analysis/costing/recorded_op.h"
+#include "tools/replay/core/op_names.h"
+#include "tracecost/trace/input.h"
+#include "tracecost/trace/json_text.h"
+
+namespace tracecost::measure {
+namespace {
+
+using replay::HoldsAnyOf;
+using trace::RecordedInput;
+using trace::RecordedShape;
+using trace::StringId;
+
+std::string JsonArray(const auto& items) { return fmt::format("[{}]", fmt::join(items, ",")); }
+
+std::string SizesJson(const std::vector<RecordedInput>& inputs,
+                      std::vector<int64_t> RecordedShape::*sizes) {
+  std::vector<std::string> entries;
+  for (const RecordedInput& input : inputs) {
+    std::vector<std::string> listed;
+    for (const RecordedShape& shape : input.shapes) listed.push_back(JsonArray(shape.*sizes));
+    entries.push_back(listed.empty() ? JsonArray(input.shape.*sizes) : JsonArray(listed));
+  }
+  return JsonArray(entries);
+}
+
+std::string TextsJson(const std::vector<RecordedInput>& inputs, std::string RecordedInput::*text) {
+  std::vector<std::string> entries;
+  for (const RecordedInput& input : inputs) {
+    trace::AppendJsonString(entries.emplace_back(), input.*text);
+  }
+  return JsonArray(entries);
+}
+
+// A trace does not say where a tensor lives, but a copy's name does.
+std::string_view TransferOf(std::string_view copy) {
+  const bool pinned = HoldsAnyOf(copy, {"Pinned"});
+  if (HoldsAnyOf(copy, {"HtoD", "HostToDevice"})) return pinned ? kFromPinnedHost : kFromHost;
+  if (HoldsAnyOf(copy, {"DtoH", "DeviceToHost"})) return pinned ? kToPinnedHost : kToHost;
+  return {};
+}
+
+std::string Inferred(std::string_view name, const trace::RecordedArgs& args, const cost::Work* work,
+                     std::string_view copy) {
+  if (name == "aten::copy_") return std::string(TransferOf(copy));
+  if (work == nullptr) return {};
+  if (work->dtype == cost::DType::kTFloat32) return std::string(kTf32);
+  const bool has_list =
+      std::any_of(args.inputs.begin(), args.inputs.end(),
+                  [](const RecordedInput& input) { return !input.shapes.empty(); });
+  if (!has_list || work->dtype == cost::DType::kUnknown) return {};
+  return fmt::format("{}{}", kListsOf, cost::NameOf(work->dtype));
+}
+
+}  // namespace
+
+Signature Signature::Of(std::string name, const trace::RecordedArgs& args, std::string inferred) {
+  Signature signature{.name = trace::ToValidUtf8(name), .inferred = std::move(inferred)};
+  if (!args.has_inputs) return signature;
+  signature.input_dims = SizesJson(args.inputs, &RecordedShape::dims);
+  signature.input_types = TextsJson(args.inputs, &RecordedInput::type);
+  signature.input_strides = SizesJson(args.inputs, &RecordedShape::strides);
+  if (args.has_values) signature.concrete_inputs = TextsJson(args.inputs, &RecordedInput::value);
+  return signature;
+}
+
+trace::RecordedArgs Signature::Args() const {
+  std::vector<std::string> members;
+  for (const auto& [key, json] : {std::pair{"Input Dims", &input_dims},
+                                  {"Input type", &input_types},
+                                  {"Input Strides", &input_strides},
+                                  {"Concrete Inputs", &concrete_inputs}}) {
+    if (!json->empty()) members.push_back(fmt::format("\"{}\":{}", key, *json));
+  }
+  return trace::DecodeArgs(fmt::format("{{{}}}", fmt::join(members, ",")));
+}
+
+size_t SignatureIndex::OfCall(const Call& call) {
+  const OpCall op = OpCall::Of(analysis_, call);
+  if (op.name == StringId::kEmpty) return NumberOf({op.name, op.args, kNoRow, StringId::kEmpty});
+  StringId copy = StringId::kEmpty;
+  for (const RowId row : op.events) {
+    const trace::GpuEvent& event = analysis_.trace.gpu_events[row];
+    if (event.kind == trace::GpuKind::kMemcpy) copy = event.name;
+  }
+  return NumberOf({op.name, op.args, call.costing, copy});
+}
+
+size_t SignatureIndex::OfOp(RowId op) {
+  const trace::Span& span = analysis_.trace.ops[op];
+  return NumberOf({span.name, span.args, kNoRow, StringId::kEmpty});
+}
+
+size_t SignatureIndex::NumberOf(const Key& key) {
+  if (const auto known = by_key_.find(key); known != by_key_.end()) return known->second;
+  const trace::Trace& trace = analysis_.trace;
+  const auto [name, args_id, costing, copy] = key;
+  const trace::RecordedArgs args = trace::DecodeArgs(trace[args_id]);
+  const bool has_work = costing != kNoRow && analysis_.costings[costing].work;
+  Signature signature =
+      Signature::Of(name == StringId::kEmpty ? "[unattributed]" : std::string(trace[name]), args,
+                    Inferred(trace[name], args,
+                             has_work ? &*analysis_.costings[costing].work : nullptr, trace[copy]));
+  const auto [entry, is_new] = by_signature_.try_emplace(signature, signatures_.size());
+  if (is_new) signatures_.push_back(std::move(signature));
+  return by_key_[key] = entry->second;
+}
+
+}  // namespace tracecost::measure
