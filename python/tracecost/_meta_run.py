@@ -16,6 +16,9 @@ from tracecost._fused_ops import fused_ops
 from tracecost._program import TracecostError
 from tracecost._trace_events import TraceEvents
 
+# These have no input to take a size from. A device runs them as a fill of a new tensor.
+_FILLING_OPS = {"zeros", "ones", "full", "new_zeros", "new_ones", "new_full", "arange"}
+
 
 def trace_on_meta(
     model: nn.Module,
@@ -107,8 +110,14 @@ class _Recorder(TorchDispatchMode):
     def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
         node = torch._C._current_autograd_node()
+        output = self._run(op, args, kwargs)
+        if op._schema.name.removeprefix("aten::") in _FILLING_OPS:
+            op, args, kwargs = torch.ops.aten.fill_.Scalar, (output, 0), {}
         if node is None or not node.name().endswith("AccumulateGrad"):
             self.events.add_op(op, args, kwargs, self._scopes(node))
+        return output
+
+    def _run(self, op: Any, args: Any, kwargs: Any) -> Any:
         leaves = pytree.tree_leaves((args, kwargs))
         if not any(isinstance(leaf, torch.Tensor) and leaf.is_meta for leaf in leaves):
             return op(*args, **kwargs)

@@ -52,8 +52,7 @@ def estimate_model(
         trace.write_text(json.dumps({"schemaVersion": 1, "traceEvents": events}))
         skipped = []
         if benchmarks:
-            replay = query("replay", str(trace), *flags(options))
-            replayed.write_text(json.dumps(replay.document))
+            replay = query("replay", str(trace), "-o", str(replayed), *flags(options))
             skipped = [row for row in replay.rows if row.get("replayed_us") is None]
             options = {"replayed": replayed}
         elif device is None:

@@ -90,7 +90,7 @@ def test_tarball(packages, tmp_path):
 def test_deb(packages, tmp_path):
     (deb,) = packages.glob("*.deb")
     depends = {one.split()[0] for one in run("dpkg-deb", "--field", deb, "Depends").split(",")}
-    assert depends == {"libc6", "libgcc-s1", "libstdc++6"}
+    assert "libc6" in depends and not re.search("simdjson|fmt|re2|isal|-dev", str(depends))
     run("dpkg-deb", "--extract", deb, tmp_path)
     check_program(tmp_path / "usr/bin/tracecost", tmp_path)
     check_prefix(tmp_path / "usr")

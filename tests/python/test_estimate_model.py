@@ -96,6 +96,14 @@ def test_a_checkpoint_is_recomputed_in_the_backward_pass(torch, nn):
     assert totals["backward_flops"] == 3 * totals["forward_flops"] == 3 * 2 * 5 * 7 * 11
 
 
+def test_a_new_tensor_costs_its_fill(torch, nn):
+    class Zeros(nn.Module):
+        def forward(self):
+            return torch.zeros(7, 11)
+
+    assert estimate_model(Zeros()).totals["bytes"] == 7 * 11 * 4
+
+
 def test_only_ids_and_masks_have_values(torch, nn):
     class Branching(nn.Linear):
         def forward(self, x, mask):
