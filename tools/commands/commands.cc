@@ -5,7 +5,6 @@ namespace tracecost {
 std::vector<Command> AllCommands() {
   std::vector<Command> commands;
   commands.push_back(AnnotateCommand());
-  commands.push_back(CompletionCommand());
   commands.push_back(ReportCommand());
   commands.push_back(EstimateCommand());
   commands.push_back(CalibrateCommand());
@@ -16,6 +15,7 @@ std::vector<Command> AllCommands() {
   commands.push_back(DiffCommand());
   commands.push_back(ReplayCommand());
   commands.push_back(BenchCommand());
+  commands.push_back(CompletionCommand());
   return commands;
 }
 
