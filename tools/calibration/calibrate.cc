@@ -17,11 +17,19 @@ constexpr size_t kHeldOutOneIn = 4;
 constexpr size_t kMinWeightShapes = 12;
 constexpr int64_t kAlignment = 8;
 constexpr double kMaxResidual = 2;
+// The ops of a trace share a library and a few layer sizes, so each says less than a benchmark row.
+constexpr double kTracedWeight = 0.25;
 
 // Tensor cores need aligned rows. A GEMM without them is slow in a way that must stay visible.
 bool IsMisaligned(const Sample& sample) {
   const auto* gemm = std::get_if<cost::GemmShape>(&sample.work.shape);
   return gemm != nullptr && (gemm->n % kAlignment != 0 || gemm->k % kAlignment != 0);
+}
+
+// Even the fastest collective of a trace may have waited for other ranks, or shared the GPU.
+bool IsWanted(const Sample& sample, Family family, const CalibrationOptions& options) {
+  if (!options.families.empty()) return std::ranges::count(options.families, family) > 0;
+  return sample.traced_calls == 0 || sample.work.category != cost::Category::kCollective;
 }
 
 // Samples with the same key are held out together.
@@ -94,7 +102,7 @@ std::vector<Observation> Observe(const cost::Device& device, const cost::Fit& pr
   for (const Sample* sample : samples) {
     Observation observation{sample, 1, std::log(sample->time_us)};
     if (sample->traced_calls > 0) {
-      observation.weight = std::sqrt(TotalMicros(*sample)) * traced / traced_weight;
+      observation.weight = kTracedWeight * std::sqrt(TotalMicros(*sample)) * traced / traced_weight;
     }
     const cost::Features features = cost::FeaturesOf(sample->work, device, sample->options);
     for (const auto& grid : prior.residuals) observation.log_time -= grid.At(features);
@@ -137,7 +145,11 @@ FamilyResult CalibrateFamily(const cost::Device& start, Family family, const Sam
       Refitted(device, family, split.training, device.FitOf(family).constants);
   result.before = ErrorsOn(start, split.held_out);
   result.after = ErrorsOn(trial, split.held_out);
-  result.adopted = !device.IsCalibrated(family) || result.after->median < result.before->median ||
+  // A relative's benchmark rows outweigh a trace, unless the trace proves otherwise.
+  const bool must_improve =
+      device.IsCalibrated(family) || (!device.FitOf(family).residuals.empty() &&
+                                      std::ranges::all_of(samples, &Sample::traced_calls));
+  result.adopted = !must_improve || result.after->median < result.before->median ||
                    result.after->time_weighted < result.before->time_weighted;
   if (result.adopted) {
     device = Refitted(device, family, samples, trial.FitOf(family).constants);
@@ -158,7 +170,7 @@ Calibration Calibrate(const cost::Device& start, std::span<const Sample> samples
     if (!family || !timed || IsMisaligned(sample) ||
         !cost::Price(sample.work, start, sample.options)) {
       ++calibration.unusable;
-    } else if (options.families.empty() || std::ranges::count(options.families, *family) > 0) {
+    } else if (IsWanted(sample, *family, options)) {
       by_family[*family].push_back(&sample);
     }
   }

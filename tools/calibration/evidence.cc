@@ -3,8 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "tools/calibration/measurement_table.h"
+#include "tools/calibration/trace_samples.h"
+#include "tools/cli/analysis_flags.h"
 #include "tools/output/console.h"
 #include "tools/output/units.h"
 #include "tracecost/trace/error.h"
@@ -52,10 +55,39 @@ void GatherTable(const std::string& path, const cost::PriceOptions& options,
     PrintWarning(fmt::format("{} ({} left out)", first_skipped, Plural(skipped, "row")));
 }
 
+void GatherTrace(const std::string& path, const AnalysisOptions& options,
+                 std::vector<Evidence>& all) {
+  const Analysis analysis = AnalyzeAloud(path, options);
+  std::vector<Sample> samples = SamplesOf(analysis);
+  if (samples.empty()) {
+    return PrintWarning(fmt::format("{}: no op has both GPU time and recorded shapes", path));
+  }
+  cost::DeviceClues clues;
+  if (const auto& devices = analysis.trace.metadata.devices; !devices.empty()) {
+    clues = {.name = devices.front().name,
+             .multiprocessors = devices.front().multiprocessors,
+             .memory_bytes = devices.front().memory_bytes};
+  }
+  Evidence& entry = EntryFor(analysis.device ? analysis.device->key : clues.name, all);
+  entry.clues = clues;
+  std::ranges::move(samples, std::back_inserter(entry.samples));
+}
+
+// A pipe can be read only once, and is taken for a table.
+bool IsTrace(const std::string& path) {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(path, ignored)) return false;
+  std::string start(4096, '\0');
+  start.resize(trace::OpenInput(path)->Read(start.data(), start.size()));
+  const size_t first = start.find_first_not_of(" \t\r\n");
+  return first != std::string::npos && (start[first] == '{' || start[first] == '[');
+}
+
 }  // namespace
 
 void GatherEvidence(const std::string& path, const AnalysisOptions& options,
                     std::vector<Evidence>& all) {
+  if (IsTrace(path)) return GatherTrace(path, options, all);
   GatherTable(path, options.price, all);
 }
 

@@ -19,8 +19,4 @@ struct Evidence {
 void GatherEvidence(const std::string& path, const AnalysisOptions& options,
                     std::vector<Evidence>& all);
 
-// One sample for each distinct op and inputs, from the calls that a well-tuned kernel can have run:
-// no strided pointwise ops, no copies from pageable memory, no work that is only a bound.
-std::vector<Sample> SamplesOf(const Analysis& analysis);
-
 }  // namespace tracecost

@@ -16,7 +16,10 @@ constexpr int kMaxSteps = 40;
 constexpr double kDifference = 0.03;
 constexpr double kMaxStep = 0.7;
 // Moving a constant by a factor of e costs as much as missing one observation by about 12%.
-constexpr double kPriorWeight = 4;
+constexpr double kLoosePrior = 4;
+// A few small problems can't tell a rate from a latency, and a rate that is too low would excuse
+// every large kernel. So where there is a data sheet, latencies give way first.
+constexpr double kTightPrior = 40;
 // A traced kernel that is this much slower than the model, in log(time), counts half.
 constexpr double kSlowKernelError = 0.4;
 
@@ -30,7 +33,8 @@ std::vector<Observation> Thinned(std::span<const Observation> all) {
   std::vector<Observation> kept;
   std::mt19937_64 random(1);
   for (const Observation& observation : all) {
-    if (random() % all.size() < kMaxObservations) kept.push_back(observation);
+    const bool drawn = random() % all.size() < kMaxObservations;
+    if (drawn || observation.sample->traced_calls > 0) kept.push_back(observation);
   }
   return kept;
 }
@@ -83,6 +87,12 @@ class ConstantFitter {
   }
 
  private:
+  double PriorWeight(size_t constant) const {
+    const std::string_view name = constants_[constant].name;
+    const bool is_latency = name.ends_with("_us") || name.ends_with("_scale");
+    return is_latency || device_.sheet_inferred ? kLoosePrior : kTightPrior;
+  }
+
   // Positive where the measurement is the slower.
   std::vector<double> ErrorsAt(const Point& point) const {
     const std::vector<double> values = ValuesAt(point);
@@ -101,7 +111,7 @@ class ConstantFitter {
     for (size_t i = 0; i < errors.size(); ++i)
       loss += observations_[i].weight * RobustLoss(errors[i]);
     for (size_t i = 0; i < point.size(); ++i)
-      loss += kPriorWeight * std::pow(point[i] - prior_[i], 2);
+      loss += PriorWeight(i) * std::pow(point[i] - prior_[i], 2);
     return loss;
   }
 
@@ -131,7 +141,7 @@ class ConstantFitter {
     for (size_t c = 0; c < point.size(); ++c) {
       slopes.push_back(Slopes(point, errors, c));
       const LeastSquares::Entry own[] = {{c, 1}};
-      system.Add(own, prior_[c] - point[c], kPriorWeight);
+      system.Add(own, prior_[c] - point[c], PriorWeight(c));
     }
     std::vector<LeastSquares::Entry> row(point.size());
     for (size_t i = 0; i < errors.size(); ++i) {

@@ -9,6 +9,7 @@ namespace tracecost {
 namespace {
 
 using Entry = LeastSquares::Entry;
+using Layouts = std::vector<GridLayout>;
 
 constexpr size_t kMinObservations = 20;
 constexpr int kReweightings = 4;
@@ -24,33 +25,33 @@ struct Equation {
   }
 };
 
-std::vector<Entry> EntriesAt(const ResidualLayout& layout, const cost::Features& point) {
+std::vector<Entry> EntriesAt(const Layouts& layouts, const cost::Features& point) {
   std::vector<Entry> entries;
   size_t first = 0;
-  for (const cost::ResidualGrid& grid : layout.grids) {
-    for (const auto& corner : grid.CornersAt(point)) {
+  for (const GridLayout& layout : layouts) {
+    for (const auto& corner : layout.grid.CornersAt(point)) {
       if (corner.weight > 0) entries.push_back({first + corner.index, corner.weight});
     }
-    first += grid.values.size();
+    first += layout.grid.values.size();
   }
   std::ranges::sort(entries, {}, &Entry::unknown);
   return entries;
 }
 
 // Pulls each value towards 0, and towards its neighbours.
-LeastSquares Smoothness(const ResidualLayout& layout, size_t unknowns) {
+LeastSquares Smoothness(const Layouts& layouts, size_t unknowns) {
   LeastSquares system(unknowns);
   size_t first = 0;
-  for (const cost::ResidualGrid& grid : layout.grids) {
+  for (const auto& [grid, slope_weights, size_weight] : layouts) {
     for (size_t i = 0; i < grid.values.size(); ++i) {
       const Entry own[] = {{first + i, 1}};
-      system.Add(own, 0, layout.size_weight);
+      system.Add(own, 0, size_weight);
       size_t stride = grid.values.size();
-      for (const cost::ResidualGrid::Axis& axis : grid.axes) {
-        stride /= axis.knots;
-        if (i / stride % axis.knots + 1 == axis.knots) continue;
+      for (size_t axis = 0; axis < grid.axes.size(); ++axis) {
+        const size_t knots = grid.axes[axis].knots;
+        stride /= knots;
         const Entry pair[] = {{first + i, 1}, {first + i + stride, -1}};
-        system.Add(pair, 0, layout.slope_weight / axis.step);
+        if (i / stride % knots + 1 < knots) system.Add(pair, 0, slope_weights[axis]);
       }
     }
     first += grid.values.size();
@@ -63,32 +64,33 @@ LeastSquares Smoothness(const ResidualLayout& layout, size_t unknowns) {
 std::vector<cost::ResidualGrid> FitResiduals(cost::Family family, const cost::Device& device,
                                              std::span<const Observation> observations,
                                              std::span<const double> constants) {
-  ResidualLayout layout = ResidualLayoutOf(family);
+  const Layouts layouts = ResidualLayoutOf(family);
   std::vector<Equation> equations;
   for (const Observation& observation : observations) {
     const Sample& sample = *observation.sample;
     if (sample.traced_calls > 0) continue;
     const double physical_us = cost::PhysicalMicros(sample.work, device, sample.options, constants);
-    equations.push_back({EntriesAt(layout, cost::FeaturesOf(sample.work, device, sample.options)),
+    equations.push_back({EntriesAt(layouts, cost::FeaturesOf(sample.work, device, sample.options)),
                          observation.log_time - std::log(physical_us)});
   }
-  if (layout.grids.empty() || equations.size() < kMinObservations) return {};
+  if (layouts.empty() || equations.size() < kMinObservations) return {};
 
   size_t unknowns = 0;
-  for (const cost::ResidualGrid& grid : layout.grids) unknowns += grid.values.size();
+  for (const GridLayout& layout : layouts) unknowns += layout.grid.values.size();
   std::vector<double> values(unknowns);
   for (int round = 0; round < kReweightings; ++round) {
-    LeastSquares system = Smoothness(layout, unknowns);
+    LeastSquares system = Smoothness(layouts, unknowns);
     for (const Equation& equation : equations) {
       system.Add(equation.entries, equation.target, RobustWeight(equation.ErrorOf(values)));
     }
     values = system.Solve();
   }
+  std::vector<cost::ResidualGrid> grids;
   auto next = values.begin();
-  for (cost::ResidualGrid& grid : layout.grids) {
-    for (double& value : grid.values) value = *next++;
+  for (const GridLayout& layout : layouts) {
+    for (double& value : grids.emplace_back(layout.grid).values) value = *next++;
   }
-  return layout.grids;
+  return grids;
 }
 
 }  // namespace tracecost

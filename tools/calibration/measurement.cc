@@ -13,6 +13,9 @@ using cost::Answer;
 using cost::Work;
 using Access = cost::StreamShape::Access;
 
+// About what EFA and TCP transports add to an RDMA hop.
+constexpr double kCloudHopUs = 15;
+
 bool HasAny(std::string_view name, std::initializer_list<std::string_view> parts) {
   return std::ranges::any_of(parts, [&](auto part) { return name.find(part) != name.npos; });
 }
@@ -37,6 +40,8 @@ Access AccessOf(std::string_view op) {
 // A network's name ends in its Gbit/s per node.
 void ApplyInterconnect(std::string_view name, cost::Topology& topology) {
   if (name.starts_with("pcie")) topology.pcie_only = true;
+  if (name.starts_with("efa") || name.starts_with("tcp"))
+    topology.network_latency_us += kCloudHopUs;
   const size_t dash = name.rfind('-');
   if (dash == name.npos || !name.ends_with('g')) return;
   int gigabits = 0;

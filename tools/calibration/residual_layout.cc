@@ -1,99 +1,122 @@
+// For the families that traces use, no axis can tell an aligned size from its neighbour, so no grid
+// can learn a misaligned kernel.
 #include "tools/calibration/residual_layout.h"
 
 #include <algorithm>
-#include <cstdlib>
 
 namespace tracecost {
 namespace {
 
 using cost::Family;
 
-// No axis can tell an aligned size from its neighbour, so no grid can learn a misaligned kernel.
 struct Span {
   std::string_view feature;
   double first;
   double last;
   double step = 1;
+  bool ordered = true;  // Else its knots are cases, and neighbours need not be alike.
 };
 
-ResidualLayout Layout(Family family, double slope_weight, double size_weight,
-                      const std::vector<std::vector<Span>>& grids) {
-  const auto features = cost::FeatureNamesOf(family);
-  if (getenv("SW")) slope_weight = atof(getenv("SW"));
-  if (getenv("ZW")) size_weight = atof(getenv("ZW"));
-  ResidualLayout layout{.slope_weight = slope_weight, .size_weight = size_weight};
-  for (const std::vector<Span>& spans : grids) {
-    cost::ResidualGrid& grid = layout.grids.emplace_back();
-    size_t size = 1;
-    for (const Span& span : spans) {
-      const auto feature = std::ranges::find(features, span.feature) - features.begin();
-      const auto knots = static_cast<size_t>((span.last - span.first) / span.step) + 1;
-      grid.axes.push_back({static_cast<size_t>(feature), span.first, span.step, knots});
-      size *= knots;
-    }
-    grid.values.resize(size);
-  }
-  return layout;
+Span Cases(std::string_view feature, double count) { return {feature, 0, count - 1, 1, false}; }
+
+struct Stiffness {
+  double slope;
+  double size;
+};
+
+struct GridPlan {
+  Stiffness stiffness;
+  std::vector<Span> spans;
+};
+
+constexpr Stiffness kStiff = {3000, 100};
+constexpr Stiffness kSmooth = {800, 40};
+constexpr Stiffness kRough = {140, 150};
+
+std::vector<GridPlan> GemmPlans() {
+  return {{kStiff, {{"m", 0, 15}, {"n", 5, 17, 2}}},
+          {kStiff, {{"m", 0, 15}, {"k", 5, 17, 2}}},
+          {kStiff, {{"n", 5, 16}, {"k", 5, 16}}},
+          {kStiff, {{"m", 0, 15, 3}, {"n", 5, 17, 3}, {"k", 5, 17, 3}}}};
 }
 
-ResidualLayout GemmLayout(Family family) {
-  return Layout(family, 3000, 100,
-                {{{"m", 0, 15}, {"n", 5, 17, 2}},
-                 {{"m", 0, 15}, {"k", 5, 17, 2}},
-                 {{"n", 5, 16}, {"k", 5, 16}},
-                 {{"m", 0, 15, 3}, {"n", 5, 17, 3}, {"k", 5, 17, 3}}});
+// SGLang's fp8 kernels are slower when their last tile of rows is mostly empty.
+std::vector<GridPlan> QuantLinearPlans() {
+  std::vector<GridPlan> plans = GemmPlans();
+  plans.push_back({{30000, 3000}, {{"empty_rows", 0, 1}, {"m", 6, 12, 2}, {"n", 8, 16, 4}}});
+  return plans;
 }
 
-ResidualLayout PrefillLayout(Family family) {
+std::vector<GridPlan> PrefillPlans() {
   const Span causal{"causal", 0, 1};
-  const Span head_dim{"head_dim", 6, 8};
-  return Layout(family, 1000, 100,
-                {{causal, {"seq_kv", 4, 15}, {"batch_heads", 0, 14, 2}},
-                 {causal, head_dim, {"seq_kv", 4, 15}},
-                 {causal, head_dim, {"batch_heads", 0, 14}},
-                 {{"group", 0, 6, 2}, {"seq_kv", 4, 14, 2}, {"batch", 0, 8, 2}}});
+  const Span head_dim{"head_dim", 6, 8, 0.5};
+  return {{kStiff, {causal, {"seq_kv", 4, 15}, {"batch_heads", 0, 14, 2}}},
+          {kStiff, {causal, head_dim, {"seq_kv", 5, 15, 2}}},
+          {kStiff, {causal, head_dim, {"batch_heads", 0, 14, 2}}},
+          {kStiff, {{"group", 0, 6, 2}, {"seq_kv", 4, 14, 2}, {"batch", 0, 8, 2}}}};
 }
 
-ResidualLayout DecodeLayout(Family family) {
-  return Layout(family, 1000, 100,
-                {{{"seq_kv", 5, 17}, {"batch_heads_kv", 0, 14}},
-                 {{"group", 0, 6, 2}, {"seq_kv", 5, 17, 3}, {"batch_heads_kv", 0, 12, 3}},
-                 {{"head_dim", 6, 8}, {"seq_kv", 5, 17, 3}, {"batch", 0, 12, 3}}});
+std::vector<GridPlan> DecodePlans() {
+  return {{kStiff, {{"seq_kv", 5, 17}, {"batch_heads_kv", 0, 14}}},
+          {kStiff, {{"group", 0, 6, 2}, {"seq_kv", 5, 17, 3}, {"batch_heads_kv", 0, 12, 3}}},
+          {kStiff, {{"head_dim", 6, 8}, {"seq_kv", 5, 17, 3}, {"batch", 0, 12, 3}}}};
 }
 
-ResidualLayout CollectiveLayout(Family family) {
-  const Span ranks{"ranks", 1, 3};
-  const Span kind{"kind", 0, 3};
-  return Layout(family, 100, 100,
-                {{{"bytes", 12, 29}},
-                 {kind, ranks},
-                 {{"bytes", 12, 29}, kind},
-                 {{"bytes", 12, 29}, ranks},
-                 {{"bytes", 12, 28, 2}, kind, ranks}});
+std::vector<GridPlan> CollectivePlans() {
+  const Span ranks{"ranks", 1, 3, 1, false};
+  const Span bytes{"bytes", 10, 30, 2};
+  return {{kRough, {{"ring_bytes", 10, 29}, Cases("ring", 2)}},
+          {kRough, {{"peer_bytes", 8, 27}, Cases("pattern", 3)}},
+          {kSmooth, {bytes, Cases("kind", 4)}},
+          {kSmooth, {bytes, Cases("pattern", 3), ranks}},
+          {kSmooth, {bytes, Cases("kind", 4), ranks}}};
 }
 
-}  // namespace
-
-ResidualLayout ResidualLayoutOf(Family family) {
+std::vector<GridPlan> PlansOf(Family family) {
   switch (family) {
+    case Family::kQuantLinear:
+      return QuantLinearPlans();
     case Family::kAttention:
     case Family::kAttentionBackward:
-      return PrefillLayout(family);
+      return PrefillPlans();
     case Family::kAttentionDecode:
-      return DecodeLayout(family);
+      return DecodePlans();
+    case Family::kCollective:
+      return CollectivePlans();
+    case Family::kCollectiveAcrossNodes:
+      return {{kStiff, {{"bytes", 10, 32, 2}}}};
     case Family::kElementwise:
     case Family::kReduction:
     case Family::kRowwise:
     case Family::kGather:
     case Family::kTransfer:
       return {};
-    case Family::kCollective:
-      return CollectiveLayout(family);
-    case Family::kCollectiveAcrossNodes:
-      return Layout(family, 1000, 100, {{{"bytes", 10, 32, 2}}});
     default:
-      return GemmLayout(family);
+      return GemmPlans();
   }
+}
+
+GridLayout LayoutOf(const GridPlan& plan, Family family) {
+  const auto features = cost::FeatureNamesOf(family);
+  GridLayout layout{.size_weight = plan.stiffness.size};
+  size_t size = 1;
+  for (const Span& span : plan.spans) {
+    const auto feature = std::ranges::find(features, span.feature) - features.begin();
+    const auto knots = static_cast<size_t>((span.last - span.first) / span.step) + 1;
+    layout.grid.axes.push_back({static_cast<size_t>(feature), span.first, span.step, knots});
+    layout.slope_weights.push_back(span.ordered ? plan.stiffness.slope / span.step : 0);
+    size *= knots;
+  }
+  layout.grid.values.resize(size);
+  return layout;
+}
+
+}  // namespace
+
+std::vector<GridLayout> ResidualLayoutOf(Family family) {
+  std::vector<GridLayout> layouts;
+  for (const GridPlan& plan : PlansOf(family)) layouts.push_back(LayoutOf(plan, family));
+  return layouts;
 }
 
 }  // namespace tracecost

@@ -6,13 +6,14 @@
 
 namespace tracecost {
 
-// The grids of a family, all 0, and how stiff they are.
-struct ResidualLayout {
-  std::vector<cost::ResidualGrid> grids;
-  double slope_weight = 0;  // Of the squared difference between neighbouring knots.
-  double size_weight = 0;   // Of each squared value.
+// A grid to fit, all 0, and how stiff it is.
+struct GridLayout {
+  cost::ResidualGrid grid;
+  std::vector<double> slope_weights;  // For each axis, of the squared step between neighbours.
+  double size_weight = 0;             // Of each squared value.
 };
 
-ResidualLayout ResidualLayoutOf(cost::Family family);
+// None for the families whose physics leaves nothing worth a table.
+std::vector<GridLayout> ResidualLayoutOf(cost::Family family);
 
 }  // namespace tracecost

@@ -48,7 +48,7 @@ void PrintRemarks(const Calibration& calibration) {
                     key));
   }
   if (calibration.unusable > 0) {
-    PrintNote(fmt::format("{}: left out {} that are misaligned GEMMs or have no estimate", key,
+    PrintNote(fmt::format("{}: left out {} (misaligned GEMMs, or no estimate)", key,
                           Plural(static_cast<int64_t>(calibration.unusable), "sample")));
   }
 }

@@ -18,7 +18,7 @@ Command EstimateCommand() {
       .Value("FILE");
   flags->AddTo(command);
   for (const auto make : {EstimateGemmCommand, EstimateAttentionCommand, EstimateConvCommand,
-                          EstimateCollectiveCommand}) {
+                          EstimateCollectiveCommand, EstimateOpCommand}) {
     Command& subcommand = command.subcommands.emplace_back(make(flags));
     subcommand.run = [table, run = std::move(subcommand.run)] {
       if (!table->empty()) throw Error("--table stands alone: its header says what it holds");

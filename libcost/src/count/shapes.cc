@@ -67,6 +67,10 @@ Work AttentionWork(const AttentionShape& shape, DType dtype) {
   if (q == 0 || kv == 0) return NoWork(Category::kAttention, dtype);
   Require(full.heads_q % full.heads_kv == 0, "the query heads are not a multiple of the kv heads");
 
+  const double keys = Product({full.batch, full.heads_kv, full.seq_kv, full.head_dim});
+  const double padding = PaddingOf(q * ValueBytes(dtype)) + PaddingOf(keys * ValueBytes(dtype)) +
+                         PaddingOf((kv - keys) * ValueBytes(dtype)) +
+                         PaddingOf(out * ValueBytes(ProductType(dtype)));
   const double scores = VisibleScores(full) * full.batch * full.heads_q;
   // Backward recomputes the scores, then makes the gradients of the scores, v, q and k.
   const double depth = full.backward ? 3.0 * full.head_dim + 2.0 * full.head_dim_v
@@ -75,7 +79,8 @@ Work AttentionWork(const AttentionShape& shape, DType dtype) {
           .flops = 2 * scores * depth,
           .bytes = full.backward ? 2 * forward_bytes : forward_bytes,
           .dtype = dtype,
-          .shape = full};
+          .shape = full,
+          .padding_bytes = full.backward ? 2 * padding : padding};
 }
 
 void ShapeAsProduct(Work& work) {

@@ -13,6 +13,7 @@ enum : uint8_t {
   kUnmaskedSpeedup,
   kBackwardEfficiency,
   kSoftmaxDepth,
+  kHeadPadding,
   kSmallBlockRows,
   kKeyFetchSpeedup,
   kBlockUs,
@@ -36,6 +37,7 @@ constexpr Constant kConstants[] = {
     {"unmasked_speedup", 1, 0.5, 2},
     {"backward_efficiency", 0.85, 0.1, 1.5},
     {"softmax_depth", 50, 2, 1000},
+    {"head_padding", 0.5, 0.01, 1},
     {"small_block_rows", 24, 1, 1000},
     {"key_fetch_speedup", 2, 0.2, 20},
     {"block_us", 1.5, 0.02, 500},
@@ -44,19 +46,19 @@ constexpr Constant kConstants[] = {
     {"split_us", 4, 0.5, 5000},
     {"power_slowdown", 0.1, 0.001, 1},
     {"power_onset_us", 1000, 20, 20000},
-    {"memory_efficiency", 0.85, 0.02, 1},
-    {"query_weight", 1.2, 0.5, 10},
+    {"memory_efficiency", 0.85, 0.5, 1},
+    {"query_weight", 1.2, 1, 10},
     {"sharpness", 2.5, 1, 8},
     {"replay_gap_us", 4, 0.1, 100},
     {"cache_write_us", 2, 0.1, 50},
-    {"cache_write_efficiency", 0.65, 0.2, 1},
+    {"cache_write_efficiency", 0.65, 0.4, 1},
     {"cache_write_token_us", 0.05, 0.001, 1},
 };
 
 constexpr std::string_view kFeatureNames[] = {"batch_heads", "seq_kv", "head_dim",      "group",
                                               "causal",      "batch",  "batch_heads_kv"};
 
-constexpr double kBlockRows[] = {128, 64, 16};
+constexpr double kFullBlockRows = 128;
 constexpr double kSplits[] = {1, 2, 4, 8, 16, 32, 128};
 constexpr double kKeysPerStep = 64;
 
@@ -72,32 +74,50 @@ double GroupOf(const AttentionShape& shape) {
   return static_cast<double>(shape.heads_q) / std::max<double>(shape.heads_kv, 1);
 }
 
+// Of a block of queries, whose sliding windows are staggered.
+double KeysInReach(const AttentionShape& shape) {
+  const double stagger = std::min<double>(shape.seq_q, kFullBlockRows);
+  return shape.window > 0 ? std::min<double>(shape.seq_kv, shape.window + stagger) : shape.seq_kv;
+}
+
+// Kernels are compiled for a few head sizes.
+double PaddedHead(double size, Constants c) {
+  return std::lerp(RoundUp(size, 16), RoundUp(size, 32), c[kHeadPadding]);
+}
+
+// On Hopper, small heads leave the registers for a third warp group.
+double LargestBlockRows(const Problem& problem, const AttentionShape& shape) {
+  const bool three_groups =
+      problem.device.architecture == Architecture::kHopper && shape.head_dim <= 96;
+  return three_groups ? 192 : kFullBlockRows;
+}
+
 // What one SM takes to hold a block of query rows against one key.
 double MicrosPerKey(const Problem& problem, const AttentionShape& shape, double rows, Constants c) {
-  const double qk = RoundUp(shape.head_dim, 16);
-  const double v = RoundUp(shape.head_dim_v, 16);
+  const double qk = PaddedHead(shape.head_dim, c);
+  const double v = PaddedHead(shape.head_dim_v, c);
   const double depth = shape.backward ? (3 * qk + 2 * v + c[kSoftmaxDepth]) / c[kBackwardEfficiency]
                                       : qk + v + c[kSoftmaxDepth];
   const double rate = problem.PeakRate() * c[kComputeEfficiency] *
                       (shape.causal ? 1 : c[kUnmaskedSpeedup]) /
                       PowerSlowdown(problem.work.flops.value_or(0) / problem.PeakRate(),
                                     c[kPowerSlowdown], c[kPowerOnsetUs]);
-  const double padded_rows = rows + c[kSmallBlockRows] * (1 - rows / kBlockRows[0]);
+  const double padded_rows = rows + c[kSmallBlockRows] * std::max(1 - rows / kFullBlockRows, 0.0);
   const double fetch_us =
       (qk + v) * SizeOf(problem.work.dtype) / (problem.MemoryRate() * c[kKeyFetchSpeedup]);
   return std::max(2 * padded_rows * depth / rate, fetch_us) * problem.Multiprocessors();
 }
 
 Plan BestPlan(const Problem& problem, const AttentionShape& shape, double memory_us, Constants c) {
-  const double keys = RoundUp(shape.seq_kv, kKeysPerStep);
-  const double side = std::min(shape.seq_q, shape.seq_kv);
+  const double keys = RoundUp(KeysInReach(shape), kKeysPerStep);
+  const double side = std::min<double>(shape.seq_q, KeysInReach(shape));
   Plan best;
-  for (const double rows : kBlockRows) {
+  for (const double rows : {LargestBlockRows(problem, shape), 64.0, 16.0}) {
     // The query heads that share a key head also share blocks.
     const double blocks = static_cast<double>(shape.batch) * shape.heads_kv *
                           std::ceil(shape.seq_q * GroupOf(shape) / rows);
     // A mask saves the steps that lie wholly beyond the diagonal.
-    const double hidden = shape.causal ? std::max(side - kBlockRows[0], 0.0) / 2 : 0;
+    const double hidden = shape.causal ? std::max(side - kFullBlockRows, 0.0) / 2 : 0;
     const double mean_keys = keys - hidden * side / shape.seq_q;
     const double key_us = MicrosPerKey(problem, shape, rows, c);
     for (const double split : kSplits) {
@@ -166,7 +186,7 @@ double Micros(const Problem& problem, Constants c, Estimate* reasoning) {
 Features FeaturesOf(const Problem& problem) {
   const auto& shape = std::get<AttentionShape>(problem.work.shape);
   const double batch = shape.batch;
-  return {Log2(batch * shape.heads_q), Log2(shape.seq_kv),       Log2(shape.head_dim),
+  return {Log2(batch * shape.heads_q), Log2(KeysInReach(shape)), Log2(RoundUp(shape.head_dim, 32)),
           Log2(GroupOf(shape)),        shape.causal ? 1.0 : 0.0, Log2(batch),
           Log2(batch * shape.heads_kv)};
 }

@@ -13,7 +13,8 @@ enum : uint8_t {
   kEfficiency = kHopScale + 3,
   kNvlsBaseScale = kEfficiency + 3,
   kNvlsEfficiency,
-  kSendBaseScale,
+  kSendLlBaseScale,
+  kSendSimpleBaseScale,
   kSendHopScale,
   kSendEfficiency,
   kPairEfficiency,
@@ -24,19 +25,30 @@ enum : uint8_t {
 };
 
 constexpr Constant kConstants[] = {
-    {"ll_base_scale", 0.8, 0.2, 50},         {"ll128_base_scale", 0.8, 0.2, 50},
-    {"simple_base_scale", 1, 0.2, 50},       {"ll_hop_scale", 1.2, 0.1, 50},
-    {"ll128_hop_scale", 0.8, 0.1, 50},       {"simple_hop_scale", 0.8, 0.1, 50},
-    {"ll_efficiency", 1, 0.02, 2},           {"ll128_efficiency", 0.9, 0.02, 1.25},
-    {"simple_efficiency", 0.95, 0.02, 1.25}, {"nvls_base_scale", 1.5, 0.2, 50},
-    {"nvls_efficiency", 0.95, 0.02, 1.4},    {"send_base_scale", 1, 0.2, 50},
-    {"send_hop_scale", 1, 0.05, 50},         {"send_efficiency", 0.9, 0.02, 1.25},
-    {"pair_efficiency", 0.85, 0.2, 8},       {"ramp_us", 5, 0.1, 1000},
-    {"ramp_bytes", 2e6, 1e4, 1e9},           {"network_hop_scale", 2, 0.2, 50},
+    {"ll_base_scale", 0.8, 0.2, 50},
+    {"ll128_base_scale", 0.8, 0.2, 50},
+    {"simple_base_scale", 1, 0.2, 50},
+    {"ll_hop_scale", 1.2, 0.1, 50},
+    {"ll128_hop_scale", 0.8, 0.1, 50},
+    {"simple_hop_scale", 0.8, 0.1, 50},
+    {"ll_efficiency", 1, 0.02, 2},
+    {"ll128_efficiency", 0.9, 0.02, 1.25},
+    {"simple_efficiency", 0.95, 0.02, 1.25},
+    {"nvls_base_scale", 1.5, 0.2, 50},
+    {"nvls_efficiency", 0.95, 0.02, 1.4},
+    {"send_ll_base_scale", 1, 0.2, 50},
+    {"send_simple_base_scale", 1.3, 0.2, 50},
+    {"send_hop_scale", 1, 0.05, 50},
+    {"send_efficiency", 0.9, 0.02, 1.25},
+    {"pair_efficiency", 0.85, 0.2, 8},
+    {"ramp_us", 5, 0.1, 1000},
+    {"ramp_bytes", 2e6, 1e4, 1e9},
+    {"network_hop_scale", 2, 0.2, 50},
     {"network_efficiency", 0.85, 0.02, 1},
 };
 
-constexpr std::string_view kFeatureNames[] = {"bytes", "ranks", "kind"};
+constexpr std::string_view kFeatureNames[] = {"bytes", "ranks",      "kind",      "pattern",
+                                              "ring",  "ring_bytes", "peer_bytes"};
 
 NcclPlan Scaled(NcclPlan plan, const Fabric& fabric, Constants c) {
   const auto protocol = static_cast<size_t>(plan.protocol);
@@ -47,7 +59,7 @@ NcclPlan Scaled(NcclPlan plan, const Fabric& fabric, Constants c) {
     base = c[kNvlsBaseScale];
     efficiency = c[kNvlsEfficiency];
   } else if (plan.algorithm == Algorithm::kSendRecv) {
-    base = c[kSendBaseScale];
+    base = c[plan.protocol == Protocol::kLl ? kSendLlBaseScale : kSendSimpleBaseScale];
     hop = c[kSendHopScale];
     efficiency = c[kSendEfficiency];
   }
@@ -87,18 +99,23 @@ double Micros(const Problem& problem, Constants c, Estimate* reasoning) {
   return best_us;
 }
 
-// Kinds lie on one axis, each at a knot. The rooted ones move their data as a gather or scatter
-// does, and send/recv shares all_to_all's kernel.
-double PlaceOf(Collective kind) {
-  if (kind == Collective::kBroadcast) kind = Collective::kAllGather;
-  if (kind == Collective::kReduce) kind = Collective::kReduceScatter;
-  if (kind == Collective::kSendRecv) kind = Collective::kAllToAll;
-  return static_cast<double>(kind);
+// The rooted kinds move their data as a gather or scatter does; send/recv is all_to_all's kernel.
+Collective NearestMeasured(Collective kind) {
+  if (kind == Collective::kBroadcast) return Collective::kAllGather;
+  if (kind == Collective::kReduce) return Collective::kReduceScatter;
+  return kind == Collective::kSendRecv ? Collective::kAllToAll : kind;
 }
 
+// NCCL changes protocol and channels at sizes per ring step or per peer, which kinds share.
 Features FeaturesOf(const Problem& problem) {
   const auto& shape = std::get<CollectiveShape>(problem.work.shape);
-  return {Log2(shape.bytes), Log2(FabricOf(problem).ranks), PlaceOf(shape.kind)};
+  const Collective kind = NearestMeasured(shape.kind);
+  const double ring = kind == Collective::kAllToAll ? 0 : 1;
+  const double passes = ring + (kind == Collective::kAllReduce ? 1 : 0);
+  const double bytes = Log2(shape.bytes);
+  const double ranks = Log2(FabricOf(problem).ranks);
+  return {bytes,        ranks, static_cast<double>(kind), passes, ring, bytes + Log2(passes),
+          bytes - ranks};
 }
 
 }  // namespace

@@ -45,6 +45,18 @@ std::shared_ptr<const Fit> WithoutResiduals(const Fit& fit) {
   return std::make_shared<const Fit>(Fit{fit.constants, {}, fit.device, fit.family, fit.samples});
 }
 
+// The best GEMM on an MI300X reaches 51% of its peak, and on an H100 80% (stas00/ml-engineering).
+std::shared_ptr<const Fit> DeratedForCdna(const Fit& lent) {
+  Fit fit = *WithoutResiduals(lent);
+  const auto constants = ConstantsOf(fit.family);
+  const auto found = std::ranges::find(constants, "compute_efficiency", &Constant::name);
+  if (found != constants.end()) {
+    double& efficiency = fit.constants[found - constants.begin()];
+    efficiency = std::max(efficiency * 0.51 / 0.80, found->lowest);
+  }
+  return std::make_shared<const Fit>(std::move(fit));
+}
+
 }  // namespace
 
 std::string_view NameOf(Architecture architecture) {
@@ -98,7 +110,9 @@ void Device::Borrow(const Device* lender) {
     } else if (sibling && FitOf(*sibling).device == key) {
       fit = WithoutResiduals(FitOf(*sibling));
     } else if (lent) {
-      fit = WithoutResiduals(*lent);
+      const bool to_cdna =
+          architecture == Architecture::kCdna && lender->architecture != architecture;
+      fit = to_cdna ? DeratedForCdna(*lent) : WithoutResiduals(*lent);
     }
   }
 }

@@ -58,7 +58,8 @@ struct FamilyPicker {
     return shape.seq_q == 1 && shape.seq_kv > 1 ? Family::kAttentionDecode : Family::kAttention;
   }
 
-  std::optional<Family> operator()(const CollectiveShape&) const {
+  std::optional<Family> operator()(const CollectiveShape& shape) const {
+    if (shape.ranks == 1) return std::nullopt;
     return FabricOf(problem).nodes > 1 ? Family::kCollectiveAcrossNodes : Family::kCollective;
   }
 

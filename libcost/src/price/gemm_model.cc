@@ -10,6 +10,7 @@ namespace {
 
 enum : uint8_t {
   kLaunchUs,
+  kBiasUs,
   kComputeEfficiency,
   kSmallTilePenalty,
   kOperandFlopsPerByte,
@@ -17,6 +18,7 @@ enum : uint8_t {
   kRampDepth,
   kTileUs,
   kWaveQuantisation,
+  kRowPadding,
   kSplitUs,
   kSplitTraffic,
   kPowerSlowdown,
@@ -33,6 +35,7 @@ enum : uint8_t {
 
 constexpr Constant kConstants[] = {
     {"launch_us", 2, 0.3, 2000},
+    {"bias_us", 1, 0.01, 500},
     {"compute_efficiency", 0.85, 0.02, 1},
     {"small_tile_penalty", 0.05, 0.001, 2},
     {"operand_flops_per_byte", 30, 0.1, 200},
@@ -40,6 +43,7 @@ constexpr Constant kConstants[] = {
     {"ramp_depth", 64, 1, 2000},
     {"tile_us", 0.3, 0.001, 200},
     {"wave_quantisation", 0.4, 0.01, 1},
+    {"row_padding", 0.05, 0.001, 1},
     {"split_us", 3, 0.2, 2000},
     {"split_traffic", 0.5, 0.02, 20},
     {"power_slowdown", 0.15, 0.001, 1},
@@ -54,7 +58,7 @@ constexpr Constant kConstants[] = {
     {"quantize_column_us", 2e-4, 1e-6, 1e-2},
 };
 
-constexpr std::string_view kFeatureNames[] = {"m", "n", "k"};
+constexpr std::string_view kFeatureNames[] = {"m", "n", "k", "empty_rows"};
 
 struct Tile {
   double rows;
@@ -88,9 +92,12 @@ class Planner {
         m_(shape.m),
         n_(shape.n),
         k_(shape.k),
+        coarse_m_(m_ <= 64 ? m_ : RoundUp(m_, m_ <= 256 ? 64 : 256)),
         value_bytes_(problem.work.dtype == DType::kFloat4x2 ? 0.5 : SizeOf(problem.work.dtype)),
         flops_per_product_(problem.work.dtype >= DType::kComplex32 ? 8 : 2),
-        peak_(problem.PeakRate()) {}
+        peak_(problem.PeakRate()),
+        relative_peak_(peak_ * 1e6 /
+                       problem.device.PeakFlopsPerSecond(DType::kFloat16).value_or(peak_ * 1e6)) {}
 
   Plan Best(double memory_us) const {
     const double slowdown = PowerSlowdown(Flops() / peak_, c_[kPowerSlowdown], c_[kPowerOnsetUs]);
@@ -126,7 +133,10 @@ class Planner {
 
   Plan Tiled(const Tile& tile, double split, double slowdown) const {
     const double area = tile.rows * tile.columns;
-    const double tiles = batch_ * std::ceil(m_ / tile.rows) * std::ceil(n_ / tile.columns) * split;
+    const double own_tiles = std::ceil(m_ / tile.rows);
+    const double row_tiles =
+        own_tiles + c_[kRowPadding] * (std::ceil(coarse_m_ / tile.rows) - own_tiles);
+    const double tiles = batch_ * row_tiles * std::ceil(n_ / tile.columns) * split;
     const double waves = Waves(tiles, problem_.Multiprocessors(), c_[kWaveQuantisation]);
     const double depth = RoundUp(k_ / split, 16);
 
@@ -134,12 +144,12 @@ class Planner {
         flops_per_product_ * area / c_[kComputeEfficiency] *
         (1 + c_[kSmallTilePenalty] * (std::sqrt(kFullTileArea / area) - 1));
     // An SM can fetch only so many bytes per FLOP that it could do, which starves small tiles.
-    const double fetch_flops_per_depth =
-        (std::min(tile.rows, m_) + std::min(tile.columns, n_)) * 2 * c_[kOperandFlopsPerByte];
+    const double fetch_flops_per_depth = (std::min(tile.rows, m_) + std::min(tile.columns, n_)) *
+                                         value_bytes_ * c_[kOperandFlopsPerByte] * relative_peak_;
     const double us_per_flop = slowdown * problem_.Multiprocessors() / peak_;
-    const double busy_us =
-        std::max(flops_per_depth, fetch_flops_per_depth) * (depth + c_[kRampDepth]) * us_per_flop +
-        c_[kTileUs] * area / kFullTileArea;
+    const double busy_us = std::max(flops_per_depth, fetch_flops_per_depth) *
+                               (depth + c_[kRampDepth] * relative_peak_) * us_per_flop +
+                           c_[kTileUs] * area / kFullTileArea;
     // However small the tile, the turns of its main loop wait for each other.
     const double chain_us = c_[kStepUs] * depth * value_bytes_ / kStepBytes;
     return {tile, split, waves, std::max(waves * busy_us, chain_us)};
@@ -155,9 +165,12 @@ class Planner {
   const Problem& problem_;
   Constants c_;
   double batch_, m_, n_, k_;
+  double coarse_m_;  // The rows that a library with few tile sizes computes.
   double value_bytes_;
   double flops_per_product_;
   double peak_;
+  // Against 16-bit products, in whose FLOPs the constants state an SM's fetch rate and ramp.
+  double relative_peak_;
 };
 
 GemmShape GemmOf(const Work& work) {
@@ -171,6 +184,16 @@ double MemoryMicros(const Problem& problem, const GemmShape& shape, double bytes
   const double cached = CachedShare(bytes, c[kCacheShare] * problem.device.l2_bytes);
   return (bytes + (c[kWriteWeight] - 1) * written) * (1 - cached + cached / c[kCacheSpeedup]) /
          (c[kMemoryEfficiency] * problem.MemoryRate());
+}
+
+// A product that moves more than its three matrices adds a bias, in an epilogue of its own.
+bool HasBias(const Work& work) {
+  const auto* shape = std::get_if<GemmShape>(&work.shape);
+  if (shape == nullptr || SizeOf(work.dtype) < 2) return false;
+  const double m = shape->m;
+  const double n = shape->n;
+  return work.bytes >
+         (m * n + (m + n) * shape->k) * shape->batch * SizeOf(work.dtype) * (1 + 1e-12);
 }
 
 // Reads the bf16 activation and writes it in fp8, with one block of threads for each row.
@@ -189,12 +212,14 @@ double Micros(const Problem& problem, Constants c, Estimate* reasoning) {
   const Plan plan = Planner(problem, shape, c).Best(memory_us);
   const double quantize_us = QuantizeMicros(problem, shape, c);
 
+  const double bias_us = HasBias(problem.work) ? c[kBiasUs] : 0;
+
   if (reasoning != nullptr) {
     const double busy_us = problem.work.flops.value_or(0) / passes / problem.PeakRate();
     // Tiles that are mostly padding wait for their operands, not for arithmetic.
     const bool starved = busy_us < plan.compute_us / 4 && busy_us < memory_us;
     reasoning->limiter =
-        LargestOf(starved ? 0 : plan.compute_us, memory_us, c[kLaunchUs] + plan.split_us);
+        LargestOf(starved ? 0 : plan.compute_us, memory_us, c[kLaunchUs] + bias_us + plan.split_us);
     auto& terms = reasoning->terms;
     if (plan.waves > 0) {
       terms = {{"tile rows", plan.tile.rows},
@@ -207,15 +232,18 @@ double Micros(const Problem& problem, Constants c, Estimate* reasoning) {
                                {"both, overlapped", plan.total_us - plan.split_us, "us"},
                                {"launch", c[kLaunchUs], "us"}});
     if (plan.split_us > 0) terms.push_back({"adding the splits", plan.split_us, "us"});
+    if (bias_us > 0) terms.push_back({"bias", bias_us, "us"});
     if (quantize_us > 0) terms.push_back({"quantising the input", quantize_us, "us"});
     if (passes > 1) terms.push_back({"passes", passes});
   }
-  return passes * (c[kLaunchUs] + plan.total_us) + quantize_us;
+  return passes * (c[kLaunchUs] + plan.total_us) + bias_us + quantize_us;
 }
 
 Features FeaturesOf(const Problem& problem) {
   const GemmShape shape = GemmOf(problem.work);
-  return {Log2(static_cast<double>(shape.batch) * shape.m), Log2(shape.n), Log2(shape.k)};
+  const double empty_rows = shape.m > 64 ? (RoundUp(shape.m, 128) - shape.m) / 128 : 0;
+  return {Log2(static_cast<double>(shape.batch) * shape.m), Log2(shape.n), Log2(shape.k),
+          empty_rows};
 }
 
 }  // namespace

@@ -21,6 +21,8 @@ constexpr double kNvlsTreeNetworkUs = 20.9;
 constexpr double kUsableLinkShare = 0.8;
 constexpr PerProtocol kRingPayload = {0.5, 0.92, 1};
 constexpr double kTreePayload = 0.92;
+// Small sends use one channel for each peer. In bytes per microsecond, as nccl-tests show it.
+constexpr double kSendLlRate = 15e3;
 
 double Of(const PerProtocol& values, Protocol protocol) {
   return values[static_cast<size_t>(protocol)];
@@ -87,15 +89,17 @@ class Planner {
     return plan;
   }
 
-  NcclPlan SendRecv() const {
+  NcclPlan SendRecv(Protocol protocol) const {
     const bool to_all = shape_.kind == Collective::kAllToAll;
-    const double per_peer = to_all ? shape_.bytes / fabric_.ranks : shape_.bytes;
+    const double per_peer =
+        (to_all ? shape_.bytes / fabric_.ranks : shape_.bytes) / Of(kRingPayload, protocol);
     const double remote_peers = fabric_.ranks - fabric_.ranks_per_node;
-    NcclPlan plan{Algorithm::kSendRecv, Protocol::kSimple, Of(kRingUs.base, Protocol::kLl),
+    NcclPlan plan{Algorithm::kSendRecv, protocol, Of(kRingUs.base, protocol),
                   std::log2(fabric_.ranks) * kRingUs.nvlink[0],
                   std::log2(fabric_.nodes) * NetworkHop(kRingUs.network[2])};
     SetTransfer(plan, per_peer * (fabric_.ranks_per_node - 1),
                 per_peer * remote_peers * fabric_.ranks_per_node);
+    if (protocol == Protocol::kLl) plan.base_us += per_peer / kSendLlRate;
     return plan;
   }
 
@@ -140,7 +144,7 @@ std::vector<NcclPlan> NcclPlans(const CollectiveShape& shape, const Fabric& fabr
                                 Architecture architecture) {
   const Planner planner(shape, fabric, architecture);
   if (shape.kind == Collective::kAllToAll || shape.kind == Collective::kSendRecv) {
-    return {planner.SendRecv()};
+    return {planner.SendRecv(Protocol::kLl), planner.SendRecv(Protocol::kSimple)};
   }
   const bool all_reduce = shape.kind == Collective::kAllReduce;
   std::vector<NcclPlan> plans;

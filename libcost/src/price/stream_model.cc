@@ -17,7 +17,7 @@ enum : uint8_t {
 
 constexpr Constant kConstants[] = {
     {"launch_us", 1.5, 0.3, 2000}, {"memory_efficiency", 0.85, 0.02, 1},
-    {"write_weight", 1, 0.5, 4},   {"cache_share", 0.5, 0.01, 4},
+    {"write_weight", 1, 0.7, 1.4}, {"cache_share", 0.5, 0.01, 1.5},
     {"cache_speedup", 1.2, 1, 20}, {"ramp_us", 0.8, 0.01, 200},
     {"ramp_bytes", 1e5, 1e3, 1e7}, {"row_value_us", 2e-4, 1e-6, 1e-2},
 };

@@ -1,0 +1,1 @@
+// Written by benchmarks/accuracy/fit_devices.py. Do not edit.
