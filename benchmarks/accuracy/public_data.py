@@ -36,7 +36,7 @@ JOBS: dict[str, dict[str, list[str]]] = {
     "b200": {"b200_eager": ["b200_eager"]},
     "a100-sxm-80gb": {"compile_nccl_training": ["compile_nccl_training"]},
     "a100-pcie-80gb": {"a100_modules": ["a100_modules"]},
-    "a100-sxm-40gb": {name: [name] for name in ("a100_cuda_graphs", "a100_training_2022")},
+    "a100-sxm-40gb": {"a100_training_2022": ["a100_training_2022"]},
     "v100": {name: [name] for name in ("v100_resnet_2021", "v100_training_2022")},
 }
 

@@ -26,10 +26,13 @@ bool IsMisaligned(const Sample& sample) {
   return gemm != nullptr && (gemm->n % kAlignment != 0 || gemm->k % kAlignment != 0);
 }
 
-// Even the fastest collective of a trace may have waited for other ranks, or shared the GPU.
+// In a trace, collectives wait for other ranks, copies share the host, and gathers depend on their
+// indices. A fit would make those delays normal.
 bool IsWanted(const Sample& sample, Family family, const CalibrationOptions& options) {
   if (!options.families.empty()) return std::ranges::count(options.families, family) > 0;
-  return sample.traced_calls == 0 || sample.work.category != cost::Category::kCollective;
+  const bool depends_on_others = sample.work.category == cost::Category::kCollective ||
+                                 family == Family::kTransfer || family == Family::kGather;
+  return sample.traced_calls == 0 || !depends_on_others;
 }
 
 // Samples with the same key are held out together.
