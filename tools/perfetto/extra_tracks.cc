@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "tools/findings/findings.h"
+#include "tools/output/units.h"
 #include "tracecost/trace/json_text.h"
 
 namespace tracecost {
@@ -22,6 +23,10 @@ namespace {
 
 using trace::GpuEvent;
 using trace::TrackSink;
+
+// The cache can beat the data sheet, but not by this much: the op's work is overcounted, and its
+// spike would flatten the rest of the track.
+constexpr double kMostSpeedOverDataSheet = 4;
 
 // Draws the sum of amounts that each last for an interval. Intervals come in order of their starts.
 class SumCounter {
@@ -81,8 +86,10 @@ class GpuTracks {
     SumCounter counter(sink_);
     for (const RowId row : events_) {
       const Call& call = CallOf(row);
-      const std::optional<double> total = analysis_.CostOf(call).*amount;
+      const CallCost cost = analysis_.CostOf(call);
+      const std::optional<double>& total = cost.*amount;
       if (!total || call.measured_ns <= 0) continue;
+      if (cost.bound_us > kMostSpeedOverDataSheet * ToMicros(call.measured_ns)) continue;
       const GpuEvent& event = trace_.gpu_events[row];
       counter.Add(event.start_ns, event.end_ns,
                   *total / static_cast<double>(call.measured_ns) / per_ns);

@@ -206,8 +206,7 @@ void Encoder::AddMoment(TimelineKind kind, TrackId track, int64_t time_ns, const
 void Encoder::AddSlice(int64_t time_ns, const Input& input) {
   const EventText& event = input.event;
   AddLabels(event.cat, event.name);
-  JsonCursor added(input.added);
-  AddArgs(added, false);
+  AddNewArgs(JsonCursor(input.added));
   const int64_t duration_ns = std::max<int64_t>(0, ParseMicrosAsNanos(event.dur).value_or(0));
   timeline_.Add(TimelineKey(kSlice, ThreadOf(event), time_ns, input.ordinal, duration_ns), kSlice);
 
@@ -263,27 +262,39 @@ void Encoder::AddLabels(std::string_view category, std::string_view name) {
 }
 
 // Starts a record's body, without what an earlier run added.
-void Encoder::AddOwnArgs(JsonCursor& cursor) {
+[[gnu::flatten]] void Encoder::AddOwnArgs(JsonCursor& object) {
   timeline_.DropBody();
-  if (cursor.Enter('{')) AddArgs(cursor, true);
-}
-
-// `cursor` is inside the object.
-[[gnu::flatten]] void Encoder::AddArgs(JsonCursor& members, bool skip_added) {
-  JsonCursor cursor = members;  // A local stays in registers.
-  WireBuffer& out = timeline_.body();
+  JsonCursor cursor = object;  // A local stays in registers.
+  if (!cursor.Enter('{')) return;
   while (cursor.More()) {
     const std::string_view key = cursor.Take();
-    if (cursor.Peek() == 'n' || (skip_added && IsAddedArg(Unquoted(key)))) {
+    if (cursor.Peek() == 'n' || IsAddedArg(Unquoted(key))) {
       cursor.Take();
-      continue;
+    } else {
+      AddArg(key, cursor);
     }
-    const size_t start = out.Open(track_event::kAnnotations);
-    out.AddVarint(annotation::kNameIid, Intern(Table::kArgNames, key));
-    AddValue(cursor, 0);
-    out.Close(start);
   }
-  members = cursor;
+  object = cursor;
+}
+
+// Perfetto lists args in the file's order. Each goes to the front, which puts the figures on top
+// and the long source below them.
+void Encoder::AddNewArgs(JsonCursor members) {
+  WireBuffer& out = timeline_.body();
+  while (members.More()) {
+    const size_t start = out.size();
+    const std::string_view key = members.Take();
+    AddArg(key, members);
+    out.MoveTail(start, timeline_.mark().bytes);
+  }
+}
+
+void Encoder::AddArg(std::string_view key, JsonCursor& value) {
+  WireBuffer& out = timeline_.body();
+  const size_t start = out.Open(track_event::kAnnotations);
+  out.AddVarint(annotation::kNameIid, Intern(Table::kArgNames, key));
+  AddValue(value, 0);
+  out.Close(start);
 }
 
 void Encoder::AddValue(JsonCursor& cursor, int depth) {

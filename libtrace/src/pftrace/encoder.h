@@ -69,8 +69,9 @@ class Encoder {
   void AddCounters(int64_t time_ns, const Input& input);
   void AddFlow(FlowKind kind, Binding binding, int64_t time_ns, const Input& input);
   void AddLabels(std::string_view category, std::string_view name);
-  void AddOwnArgs(JsonCursor& cursor);
-  void AddArgs(JsonCursor& cursor, bool skip_added);
+  void AddOwnArgs(JsonCursor& object);
+  void AddNewArgs(JsonCursor members);
+  void AddArg(std::string_view key, JsonCursor& value);
   void AddValue(JsonCursor& cursor, int depth);
   JsonCursor AddContainer(JsonCursor cursor, int depth);
 

@@ -52,6 +52,14 @@ class WireBuffer {
     size_ += bytes.size();
   }
 
+  // Moves what follows `from` to `to`, an earlier place.
+  void MoveTail(size_t from, size_t to) {
+    const size_t length = size_ - from;
+    Reserve(length);
+    std::memmove(bytes_.data() + to + length, bytes_.data() + to, size_ - to);
+    std::memcpy(bytes_.data() + to, bytes_.data() + size_, length);
+  }
+
   size_t size() const { return size_; }
   void Truncate(size_t size) { size_ = size; }
   std::string_view view() const { return {bytes_.data(), size_}; }
