@@ -7,6 +7,7 @@
 #include <climits>
 #include <memory>
 
+#include "tools/calibration/profile.h"
 #include "tools/cli/analysis_flags.h"
 #include "tools/cli/format_flag.h"
 #include "tools/cli/replayed_flag.h"
@@ -75,13 +76,13 @@ Analysis AnalysisFor(const Flags& flags, View view) {
   options.read.keep_frames = view == View::kSource || flags.format.is_html();
   Analysis analysis = AnalyzeAloud(flags.trace, options);
   if (flags.shapes_from.empty()) {
-    InferOps(analysis);
+    InferOps(analysis, nullptr, options);
     return analysis;
   }
   options.read.keep_frames = false;
   options.device = analysis.device;
   const Analysis donor = AnalyzeAloud(flags.shapes_from, options);
-  InferOps(analysis, &donor);
+  InferOps(analysis, &donor, options);
   return analysis;
 }
 
@@ -112,11 +113,6 @@ void Print(const Flags& flags, Report& report, const TextSink& write) {
     case Format::kMarkdown:
       return PrintMarkdown(report, options, write);
   }
-}
-
-cost::Device ResolveDevice(const std::string& name) {
-  if (const cost::Device* device = cost::FindDevice(name)) return *device;
-  throw Error("unknown device " + name);
 }
 
 int Run(const Flags& flags) {

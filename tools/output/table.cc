@@ -15,7 +15,7 @@ namespace {
 
 constexpr size_t kGap = 2;
 // Text is cut to the first before any column is dropped, and to the second after all are.
-constexpr size_t kRoomyTextWidth = 34;
+constexpr size_t kRoomyTextWidth = 30;
 constexpr size_t kTightTextWidth = 8;
 
 std::string ReadableNumber(double value, Unit unit) {
@@ -32,6 +32,7 @@ std::string ReadableNumber(double value, Unit unit) {
     case Unit::kRatio:
       return FormatRatio(value);
     case Unit::kCount:
+      if (value > 0 && value < 0.01) return "<0.01";
       if (value == std::round(value) && std::abs(value) < 1e15) return FormatCount(value);
       break;
     case Unit::kNone:

@@ -88,12 +88,15 @@ InferredCall Importer::Import(const Call& call) {
           call.share};
 }
 
-void InferOps(Analysis& analysis, const Analysis* shapes_from) {
+void InferOps(Analysis& analysis, const Analysis* shapes_from, const AnalysisOptions& options) {
   const std::vector<OrphanRun> orphans = OrphansOf(analysis);
   if (orphans.empty()) return;
   for (const Analysis* donor : {shapes_from, static_cast<const Analysis*>(&analysis)}) {
     if (donor == nullptr) continue;
     for (const InferredCall& call : FromEagerRuns(analysis, orphans, *donor)) Adopt(analysis, call);
+    for (const InferredCall& call : FromCaptureRuns(analysis, orphans, donor->trace, options)) {
+      Adopt(analysis, call);
+    }
   }
   Regroup(analysis);
 }

@@ -64,7 +64,7 @@ void AddTrust(JsonDocument& json, const Trust& trust, const trace::Counters& cou
   AddTime(json, "graph_idle_us", trust.graph_idle_ns);
   AddTime(json, "above_peak_us", trust.above_peak_ns);
   AddTime(json, "cached_us", trust.cached_ns);
-  AddCount(json, "lost_kernels", counters.launches_without_gpu_event);
+  AddCount(json, "lost_kernels", trust.lost_kernels);
   AddCount(json, "kernels_before_launch", counters.gpu_events_before_launch);
   AddTime(json, "profiler_overhead_us", counters.profiler_overhead_ns);
   AddCount(json, "python_frames", counters.python_frames);

@@ -6,6 +6,15 @@
 #include "tools/output/units.h"
 
 namespace tracecost {
+namespace {
+
+// What calibration makes of a CPU: measured rates, and none of a GPU's marks.
+bool IsCpu(const cost::Device& device) {
+  return device.sheet_inferred && device.architecture == cost::Architecture::kOther &&
+         device.compute_major == 0;
+}
+
+}  // namespace
 
 void PartialSum::Add(std::optional<double> value, int64_t call_ns) {
   if (value) Merge({*value, 1, call_ns});
@@ -75,8 +84,7 @@ std::optional<cost::Limiter> RowSums::Limiter() const {
 }
 
 CallSummer::CallSummer(const Analysis& analysis, const cost::Device* what_if)
-    : analysis_(analysis),
-      estimates_cpu_(analysis.device && analysis.device->key.starts_with("cpu")) {
+    : analysis_(analysis), estimates_cpu_(analysis.device && IsCpu(*analysis.device)) {
   if (what_if == nullptr) return;
   for (const Costing& costing : analysis.costings) {
     std::optional<double>& ratio = what_if_ratios_.emplace_back();

@@ -29,7 +29,7 @@ Cell IfCalled(const Row& row, double value) { return row.sums.count > 0 ? Cell(v
 std::string Remarks(const Row& row) {
   const RowSums& sums = row.sums;
   std::vector<std::string> remarks;
-  if (row.folded_rows > 0) remarks.push_back(Plural(row.folded_rows, "row"));
+
   if (sums.PeakShare() > 1) remarks.emplace_back("above peak!");
   if (row.inferred && !row.name.ends_with("[inferred]")) remarks.emplace_back("inferred");
   if (sums.upper_bound_calls > 0 && sums.upper_bound_calls == sums.count) {
@@ -93,6 +93,7 @@ class Layout {
     fields_.push_back({{"name", is_tree ? "" : NameOf(rows_.view), Unit::kNone, 0, true},
                        [](const Row& row) { return Cell(row.name); }});
     if (Is(View::kSource)) fields_.back().column.title = "kernel";
+    if (Is(View::kShape)) fields_.back().column.title = "op";
     if (is_tree) {
       Add("", "module", Unit::kNone, 0, TreeLabels());
       Add("depth", "", Unit::kNone, 0, [](const Row& row) { return int64_t{row.depth}; });
@@ -117,7 +118,7 @@ class Layout {
       Add("cpu_us", If(rated() || !estimated(), "on CPU"), kTime, 0,
           [](const Row& row) { return ToMicros(row.sums.cpu_ns); });
     }
-    Add("share", If(on_gpu(), "share"), Unit::kShare, 4,
+    Add("share", If(on_gpu(), "share"), Unit::kShare, alike() ? 7 : 4,
         [&totals](const Row& row) { return ShareOf(row.sums.measured_ns, totals.measured_ns); });
     if (totals.replayed_us.calls > 0) {
       Add("replayed_us", "replayed", kTime, 0,
@@ -167,7 +168,7 @@ class Layout {
   void AddSpread() {
     constexpr Unit kTime = Unit::kMicroseconds;
     const bool shown = alike() && (on_gpu() || rated() || !estimated());
-    Add("median_us", If(shown, "median"), kTime, 7,
+    Add("median_us", If(shown, "median"), kTime, 6,
         [](const Row& row) { return CellOf(row.median_us); });
     Add("stddev_us", If(shown, "std dev"), kTime, 8,
         [](const Row& row) { return CellOf(row.sums.DeviationUs()); });
@@ -207,8 +208,12 @@ class Layout {
 
 Table RowTable(const Rows& rows, const RowSums& totals) {
   Table table = RowTable(rows, rows.rows, totals);
-  if (std::ranges::all_of(rows.rows, [](const Row& row) { return Remarks(row).empty(); })) {
-    table.columns.back().title.clear();
+  for (size_t i = 0; i < table.columns.size() && !table.rows.empty(); ++i) {
+    const auto is_blank = [i](const std::vector<Cell>& cells) {
+      const auto* text = std::get_if<std::string>(&cells[i]);
+      return text != nullptr ? text->empty() : std::holds_alternative<std::monostate>(cells[i]);
+    };
+    if (std::ranges::all_of(table.rows, is_blank)) table.columns[i].title.clear();
   }
   return table;
 }

@@ -97,18 +97,17 @@ std::string TrustLine(const Report& report) {
   line.AddIf(trust.without_shapes_ns > 0, "{} has no shapes", share(trust.without_shapes_ns));
   line.AddIf(trust.above_peak_ns > 0, "{} ran above the device's peak", share(trust.above_peak_ns));
   line.AddIf(trust.cached_ns > 0, "{} ran from cache", share(trust.cached_ns));
-  if (counters.launches_without_gpu_event == 0) {
+  if (trust.lost_kernels == 0) {
     line.Add("no lost kernels");
   } else {
-    line.Add("{} lost, so idle time is overstated",
-             Plural(counters.launches_without_gpu_event, "kernel"));
+    line.Add("{} lost, so idle time is overstated", Plural(trust.lost_kernels, "kernel"));
   }
   line.AddIf(counters.gpu_events_before_launch > 0, "clock skew puts {} before their launch",
              Plural(counters.gpu_events_before_launch, "kernel"));
   line.AddIf(counters.profiler_overhead_ns > kNotableOverhead * report.timeline.span_ns,
              "profiler overhead {}", FormatNanos(counters.profiler_overhead_ns));
-  line.AddIf(counters.python_frames > 0, "recording {} slowed the host",
-             Plural(counters.python_frames, "Python frame"));
+  line.AddIf(counters.python_frames > report.analysis.trace.gpu_events.size(),
+             "recording {} slows the host", Plural(counters.python_frames, "Python frame"));
   return line.Join("; ");
 }
 
@@ -145,11 +144,11 @@ std::string ThroughputLine(const Report& report) {
 
 std::string EstimatesLine(const Report& report) {
   const RowSums& totals = report.totals;
+  const std::vector<Trust::Gap>& gaps = report.trust.without_estimate;
+  if (totals.estimate_us.calls == 0) return gaps.empty() ? "none" : "none: " + gaps.front().reason;
   Clauses line;
-  if (totals.estimate_us.calls == 0) {
-    line.Add("none");
-  } else if (const std::optional<double> excess = totals.ExcessUs()) {
-    line.Add("cover {} of {} time: {} should take {}, an excess of {}",
+  if (const std::optional<double> excess = totals.ExcessUs()) {
+    line.Add("cover {} of {} time: {} should take {} (excess {})",
              ShareOf(totals.estimate_us.ns, totals.timed_ns()), totals.cpu_ns > 0 ? "op" : "GPU",
              FormatNanos(totals.estimate_us.ns), FormatMicros(totals.estimate_us.sum),
              FormatMicros(*excess));
@@ -157,9 +156,8 @@ std::string EstimatesLine(const Report& report) {
     line.Add("{} for {} of {}", FormatMicros(totals.estimate_us.sum),
              FormatCount(totals.estimate_us.calls), Plural(totals.count, "call"));
   }
-  if (const auto& gaps = report.trust.without_estimate;
-      !gaps.empty() && gaps.front().measured_ns > 0.01 * totals.measured_ns) {
-    line.Add("largest gap {}: {}", FormatNanos(gaps.front().measured_ns), gaps.front().reason);
+  if (!gaps.empty() && gaps.front().measured_ns > 0.01 * totals.measured_ns) {
+    line.Add("none for {}: {}", FormatNanos(gaps.front().measured_ns), gaps.front().reason);
   }
   return line.Join("; ");
 }

@@ -9,6 +9,7 @@
 #include "tools/analysis/timeline.h"
 #include "tools/output/kernel_name.h"
 #include "tools/output/units.h"
+#include "tools/report/infer/captures.h"
 #include "tools/report/throughput.h"
 #include "tools/report/views/views.h"
 #include "tracecost/trace/recorded_args.h"
@@ -44,6 +45,15 @@ int64_t GraphIdleNs(const Analysis& analysis, std::span<const RowId> calls) {
   return idle_ns;
 }
 
+int64_t LostKernels(const trace::Trace& trace) {
+  auto lost = static_cast<int64_t>(trace.counters.launches_without_gpu_event);
+  if (lost == 0) return 0;
+  for (const Capture& capture : CapturesOf(trace, false)) {
+    lost -= std::ranges::count(capture, trace::GpuKind::kKernel, &CapturedLaunch::kind);
+  }
+  return std::max<int64_t>(lost, 0);
+}
+
 class TrustTally {
  public:
   explicit TrustTally(const Analysis& analysis) : analysis_(analysis) {}
@@ -74,6 +84,7 @@ class TrustTally {
 
   Trust Finish(std::span<const RowId> calls) {
     if (trust_.graph_ns > 0) trust_.graph_idle_ns = GraphIdleNs(analysis_, calls);
+    trust_.lost_kernels = LostKernels(analysis_.trace);
     ListGaps();
     WarnOfLacks();
     WarnOfPeak();

@@ -24,6 +24,7 @@ struct Trust {
   int64_t without_launch_ns = 0;      // Mostly launched before the recording began.
   int64_t above_peak_ns = 0;          // Faster than the data sheet allows.
   int64_t cached_ns = 0;              // Faster than memory, by no more than the L2 cache explains.
+  int64_t lost_kernels = 0;           // In the whole trace: launched, not captured, and never seen.
   std::vector<Gap> without_estimate;  // Longest first.
   std::vector<std::string> warnings;  // What the trace lacks, and what to do about it.
 };

@@ -38,7 +38,7 @@ inline ArgKey KindOfArg(std::string_view key) {
     case 5:
       return recorded_if("block"sv, "bytes"sv, "dtype"sv);
     case 6:
-      return key == "device" ? ArgKey::kDevice : ArgKey::kIgnored;
+      return key == "device" ? ArgKey::kDevice : recorded_if("kernel"sv);
     case 8:
       return key == "cpp_code" ? ArgKey::kCppCode : recorded_if("Src Rank"sv, "Dst Rank"sv);
     case 9:

@@ -91,7 +91,7 @@ void ReadKernelFacts(std::string_view key, std::string_view value, RecordedArgs&
   if (key == "Module Hierarchy") args.module_hierarchy = TextOf(value);
   if (key == "kernel_file") args.kernel_file = TextOf(value);
   if (key == "kernel_hash") args.kernel_hash = TextOf(value);
-  if (key == "kernel_name") args.kernel_name = TextOf(value);
+  if (key == "kernel_name" || key == "kernel") args.kernel_name = TextOf(value);
   if (key == "kernel_backend") args.kernel_backend = TextOf(value);
   if (key == "kernel_kwargs") args.kernel_kwargs = TextOf(value);
   if (key == "kernel_num_gb") args.kernel_num_gb = ParseHint(value);

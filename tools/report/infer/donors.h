@@ -41,4 +41,9 @@ class Importer {
 std::vector<InferredCall> FromEagerRuns(Analysis& analysis, const std::vector<OrphanRun>& orphans,
                                         const Analysis& donor);
 
+// From the launches that `donor` recorded while it captured a graph.
+std::vector<InferredCall> FromCaptureRuns(Analysis& analysis, const std::vector<OrphanRun>& orphans,
+                                          const trace::Trace& donor,
+                                          const AnalysisOptions& options);
+
 }  // namespace tracecost

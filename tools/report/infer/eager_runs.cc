@@ -12,7 +12,8 @@ namespace {
 constexpr size_t kMinKernelsWithoutLaunch = 3;
 
 uint64_t Mix(uint64_t hash, uint64_t value) {
-  hash = (hash ^ value) * 0x9e3779b97f4a7c15;
+  constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
+  hash = ((hash + kGoldenRatio) * kGoldenRatio ^ value) * kGoldenRatio;
   return hash ^ hash >> 29;
 }
 
@@ -39,7 +40,7 @@ class Tokens {
     uint64_t hash = args.bytes ? Mix(1, *args.bytes) : 0;
     for (const auto& sizes : {args.grid, args.block}) {
       if (!sizes) continue;
-      for (const int64_t size : *sizes) hash = Mix(hash + 1, size);
+      for (const int64_t size : *sizes) hash = Mix(hash, size);
     }
     return known->second = hash;
   }

@@ -27,11 +27,12 @@ struct Branch {
 
 using Branches = std::map<Node, Branch>;
 
-std::vector<TableColumn> DetailColumns(bool has_backward) {
-  const auto title = [&](const char* text) { return has_backward ? text : ""; };
+std::vector<TableColumn> DetailColumns(const RowSums& backward) {
+  const auto title = [&](const char* text) { return backward.count > 0 ? text : ""; };
+  const auto timed = [&](const char* text) { return backward.measured_ns > 0 ? text : ""; };
   return {{"kind", ""},
-          {"forward_us", title("forward"), Unit::kMicroseconds, 1},
-          {"backward_us", title("backward"), Unit::kMicroseconds, 1},
+          {"forward_us", timed("forward"), Unit::kMicroseconds, 1},
+          {"backward_us", timed("backward"), Unit::kMicroseconds, 1},
           {"forward_estimate_us", title("est. fwd"), Unit::kMicroseconds, 3},
           {"backward_estimate_us", title("est. bwd"), Unit::kMicroseconds, 3},
           {"forward_flops", "", Unit::kFlops},
@@ -74,7 +75,7 @@ class ModuleView {
     }
     Branch& root = branches[PathTree::kRoot];
     std::ranges::stable_partition(root.children, [&](Node node) { return node != no_module_; });
-    Rows rows{.detail_columns = DetailColumns(root.passes.backward.count > 0)};
+    Rows rows{.detail_columns = DetailColumns(root.passes.backward)};
     for (const Node child : root.children) AppendRows(branches, child, rows.rows);
     return rows;
   }

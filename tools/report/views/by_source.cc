@@ -25,6 +25,10 @@ bool IsUserFrame(std::string_view name) {
          !is_in("torchinductor_") && std::ranges::none_of(kLibraries, is_in);
 }
 
+Cell WithoutFolder(std::string_view line) {
+  return TextCell(line.substr(line.rfind('/', line.find(".py")) + 1));
+}
+
 class SourceView {
  public:
   explicit SourceView(const ViewContext& context)
@@ -55,7 +59,8 @@ class SourceView {
       }
     }
     return {.detail_columns = {{.key = "original_ops", .title = "ops"},
-                               {.key = "python_line", .title = "Python"},
+                               {.key = "python_line"},
+                               {.title = "Python"},
                                {.key = "kernel_hash"},
                                {.key = "source_file"},
                                {.key = "triton_code"},
@@ -92,16 +97,24 @@ class SourceView {
       const bool has_op = op.kind == OpLabel::Kind::kOp || op.kind == OpLabel::Kind::kInferred;
       row.name = trace[kernel];
       row.variant = trace[frame];
-      row.details = {TextCell(has_op ? op.Text(trace) : ""), TextCell(row.variant), {}, {}, {}, {}};
+      row.details = {TextCell(has_op ? op.Text(trace) : ""),
+                     TextCell(row.variant),
+                     WithoutFolder(row.variant),
+                     {},
+                     {},
+                     {},
+                     {}};
     });
   }
 
   static void Describe(Row& row, const trace::KernelSource& source, std::string_view frame) {
     const bool is_triton = source.language == trace::SourceLanguage::kTriton;
+    const std::string_view line = source.user_line.empty() ? frame : source.user_line;
     row.name = source.name;
     row.variant = source.hash;
     row.details = {TextCell(fmt::to_string(fmt::join(source.original_ops, ", "))),
-                   TextCell(source.user_line.empty() ? frame : source.user_line),
+                   TextCell(line),
+                   WithoutFolder(line),
                    TextCell(source.hash),
                    TextCell(source.origin),
                    is_triton ? Cell(source.code) : Cell(),

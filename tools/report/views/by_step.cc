@@ -69,9 +69,10 @@ Grouping ByStep(const ViewContext& context) {
     });
     rows.detail_columns.push_back({"host_us", "on host", Unit::kMicroseconds, 1});
     for (Row& row : rows.rows) {
-      const auto* number = std::get_if<int64_t>(&row.details.front());
-      row.details.emplace_back();
-      if (number != nullptr) row.details.back() = ToMicros(host_ns->at(*number));
+      Cell& host_us = row.details.emplace_back();
+      if (const auto* number = std::get_if<int64_t>(&row.details.front())) {
+        host_us = ToMicros(host_ns->at(*number));
+      }
     }
     AddTimelines(context.analysis, rows);
     return rows;

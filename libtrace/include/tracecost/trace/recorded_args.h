@@ -46,7 +46,7 @@ struct RecordedArgs {
 
   std::string kernel_file;
   std::string kernel_hash;
-  std::string kernel_name;
+  std::string kernel_name;  // Of a Triton op, or of a launch on ROCm.
   std::string kernel_backend;
   std::string kernel_kwargs;
   std::optional<double> kernel_num_gb;
