@@ -198,6 +198,12 @@ def test_without_shapes(run):
     assert any("record_shapes=True" in warning for warning in report["warnings"])
 
 
+def test_waiting_on_a_full_queue_is_no_profiler_overhead(run, steps):
+    steps.add("overhead", "Buffer Flush", 1000, 30)
+    steps.add("overhead", "Command Buffer Full", 1100, 500)
+    assert run(steps)["trust"]["profiler_overhead_us"] == 30
+
+
 def test_without_cpu_events(tracecost, run, tmp_path):
     trace = SyntheticTrace()
     trace.kernel("lonely_kernel", 100, 50)

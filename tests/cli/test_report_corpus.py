@@ -69,8 +69,8 @@ def test_time_of_each_op(report, corpus):
 
 def test_shapes_are_as_recorded(report, corpus):
     for want in expected(corpus, "flops"):
-        if "scaled_dot_product" in want["op"]:
-            continue  # Rows are named for the op inside it.
+        if not want["op"].endswith("mm"):
+            continue  # The others run their kernels in an inner op, which names the row.
         shapes = [
             (row["name"], row["input_dims"]) for row in report(want["trace"], "shape")["rows"]
         ]

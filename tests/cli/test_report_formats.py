@@ -95,7 +95,7 @@ def test_a_trace_s_text_stays_text_and_its_environment_stays_out(tracecost, tmp_
 
 def test_output_file(tracecost, sample, tmp_path):
     out = tmp_path / "report.md"
-    assert tracecost("report", sample, "--format", "md", "-o", out).stdout == ""
+    assert tracecost("report", sample, "-o", out).stdout == ""
     assert out.read_text() == tracecost("report", sample, "--format", "md").stdout
     copy = tmp_path / "t.json.gz"
     copy.write_bytes(sample.read_bytes())

@@ -84,6 +84,12 @@ def test_shapes_from_another_trace(run):
     assert report["totals"]["attributed_us"] == 0
 
 
+def test_shapes_from_a_trace_that_does_not_match(run):
+    report = run(replay(SyntheticTrace()), shapes_from=run_ops(SyntheticTrace(), 1000, layer()[1:]))
+    assert orphans(report) == LISTED
+    assert any("donor.json without doubt" in warning for warning in report["warnings"])
+
+
 def test_runs_with_different_shapes_leave_doubt_unless_the_grid_tells(run):
     def two_runs(second_grid):
         return run_ops(run_ops(SyntheticTrace(), 1000, layer(512)), 2000, layer(), second_grid)

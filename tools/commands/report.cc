@@ -83,6 +83,10 @@ Analysis AnalysisFor(const Flags& flags, View view) {
   options.device = analysis.device;
   const Analysis donor = AnalyzeAloud(flags.shapes_from, options);
   InferOps(analysis, &donor, options);
+  if (std::ranges::none_of(analysis.calls, &Call::is_inferred)) {
+    PrintWarning(analysis.warnings.emplace_back(fmt::format(
+        "No graph replay or early kernel matches a run in {} without doubt.", flags.shapes_from)));
+  }
   return analysis;
 }
 
@@ -115,7 +119,17 @@ void Print(const Flags& flags, Report& report, const TextSink& write) {
   }
 }
 
-int Run(const Flags& flags) {
+// A file that is named for a format gets it, in place of the terminal's table.
+void TakeFormatFromOutput(Flags& flags) {
+  for (const std::string format : {"csv", "json", "md", "html"}) {
+    if (flags.format.name == "table" && flags.output.ends_with("." + format)) {
+      flags.format.name = format;
+    }
+  }
+}
+
+int Run(Flags& flags) {
+  TakeFormatFromOutput(flags);
   ReportOptions options = OptionsOf(flags);
   std::optional<cost::Device> what_if;
   if (!flags.what_if.empty())

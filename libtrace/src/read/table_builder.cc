@@ -97,6 +97,8 @@ void TableBuilder::AddRow(const DecodedEvent& event) {
                                              event.correlation, ThreadOf(event), event.name,
                                              event.args});
     case EventKind::kOverhead:
+      // The host waits like this for a busy GPU, whether or not it is profiled.
+      if (trace_[event.name] == "Command Buffer Full") return;
       trace_.counters.profiler_overhead_ns = std::min(
           trace_.counters.profiler_overhead_ns + end_ns - event.start_ns, kMaxDurationNanos);
       return;
