@@ -59,6 +59,12 @@ def test_late_launches_starve_the_gpu(only):
     assert "10 gaps" in evidence and "prepare" in evidence
 
 
+def test_one_long_stall_gets_another_remedy_than_many_launches(findings):
+    work = Workload().healthy()
+    work.dawdle(50_000)
+    assert "Warm up" in findings(work.healthy())["cpu_bound"]["remedy"]
+
+
 def test_gaps_between_queued_kernels_are_not_the_hosts(findings):
     work = Workload()
     for _ in range(10):

@@ -12,8 +12,11 @@ namespace {
 
 using namespace findings;
 
-// A finding must save this share of the time that it is judged against, and a measurable amount.
-constexpr double kLeastShare = 0.02;
+// What a finding must save. Kernels are judged mainly against busy time, since a slow one is worth
+// knowing of even while the host is slower still.
+constexpr double kIdleShareOfSpan = 0.02;
+constexpr double kBusyShareOfBusy = 0.01;
+constexpr double kBusyShareOfSpan = 0.002;
 constexpr double kLeastSavingUs = 10;
 
 // The first kind to name a stretch of time gets it, so the narrower causes come first.
@@ -35,16 +38,17 @@ std::vector<Finding> FindingsOf(const Analysis& analysis) {
 std::vector<Finding> FindingsOf(const Analysis& analysis, std::span<const RowId> calls) {
   Ledger ledger(analysis, calls);
   std::vector<Finding> found;
-  const auto keep_if_large = [&found](Finding finding, int64_t whole_ns) {
-    if (finding.saving_us >= std::max(kLeastSavingUs, kLeastShare * ToMicros(whole_ns))) {
+  const auto keep_if_above = [&found](Finding finding, double least_us) {
+    if (finding.saving_us >= std::max(kLeastSavingUs, least_us))
       found.push_back(std::move(finding));
-    }
   };
   if (ledger.calls().empty()) return found;
-  for (const auto find : kIdleKinds)
-    keep_if_large(find(ledger), ledger.busy_ns() + ledger.idle_ns());
-  // Not against the span: a slow kernel is worth knowing of even while the host is slower still.
-  for (const auto find : kBusyKinds) keep_if_large(find(ledger), ledger.busy_ns());
+  const double busy_us = ToMicros(ledger.busy_ns());
+  const double span_us = busy_us + ToMicros(ledger.idle_ns());
+  for (const auto find : kIdleKinds) keep_if_above(find(ledger), kIdleShareOfSpan * span_us);
+  for (const auto find : kBusyKinds) {
+    keep_if_above(find(ledger), std::max(kBusyShareOfBusy * busy_us, kBusyShareOfSpan * span_us));
+  }
   std::ranges::stable_sort(found, std::greater(), &Finding::saving_us);
   return found;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <utility>
 
 #include "tools/analysis/timeline.h"
 
@@ -21,6 +22,7 @@ std::vector<RowId> EventsOnGpusOf(const Ledger& ledger) {
     }
   }
   std::vector<RowId> events;
+  events.reserve(ledger.trace().gpu_events.size());
   for (RowId row = 0; row < ledger.trace().gpu_events.size(); ++row) {
     const trace::GpuEvent& event = ledger.trace().gpu_events[row];
     if (!event.has_bad_start && gpus.contains(event.device)) events.push_back(row);
@@ -32,9 +34,18 @@ std::vector<RowId> EventsOnGpusOf(const Ledger& ledger) {
 class Exposure {
  public:
   Exposure(const trace::Trace& trace, const std::vector<RowId>& events) {
+    // Most kernels hide nothing, and need not be kept.
+    IntervalSet hideable;
+    for (const RowId row : events) {
+      const trace::GpuEvent& event = trace.gpu_events[row];
+      if (event.kind == trace::GpuKind::kMemcpy || event.is_communication) {
+        hideable.Add(event.start_ns, event.end_ns);
+      }
+    }
     for (const RowId row : events) {
       const trace::GpuEvent& event = trace.gpu_events[row];
       if (event.kind == trace::GpuKind::kMemcpy) continue;
+      if (hideable.OverlapNs(event.start_ns, event.end_ns) == 0) continue;
       kernels_.Add(event.start_ns, event.end_ns);
       if (!event.is_communication) compute_.Add(event.start_ns, event.end_ns);
     }
@@ -70,6 +81,7 @@ Ledger::Ledger(const Analysis& analysis, std::span<const RowId> calls)
     : analysis_(analysis), left_ns_(analysis.calls.size()), exposed_ns_(analysis.calls.size()) {
   std::vector<bool> chosen(analysis.calls.size());
   std::vector<std::pair<trace::ThreadId, RowId>> by_stream;
+  by_stream.reserve(calls.size());
   for (const RowId call : calls) {
     if (analysis.calls[call].event_count == 0 || FirstEventOf(call).has_bad_start) continue;
     chosen[call] = true;
@@ -78,7 +90,7 @@ Ledger::Ledger(const Analysis& analysis, std::span<const RowId> calls)
   }
   std::ranges::sort(by_stream);
   calls_.reserve(by_stream.size());
-  for (const auto& [stream, call] : by_stream) calls_.push_back(call);
+  for (const auto& [stream, call] : std::exchange(by_stream, {})) calls_.push_back(call);
   Sweep(chosen, EventsOnGpusOf(*this));
 }
 

@@ -7,6 +7,9 @@
 namespace tracecost::findings {
 namespace {
 
+// No run of ordinary launches leaves a gap this long.
+constexpr int64_t kLongGapNs = 5'000'000;
+
 // What the thread that ends a gap was doing in the middle of it. Over many gaps, that samples the
 // host's time as a profiler would.
 struct Activity {
@@ -28,11 +31,13 @@ Activity ActivityDuring(const trace::Trace& trace, const Gap& gap) {
 Finding FindCpuBound(Ledger& ledger) {
   const trace::Trace& trace = ledger.trace();
   Tally tally;
+  int64_t in_long_gaps_ns = 0;
   for (RowId row = 0; row < ledger.gaps().size(); ++row) {
     Gap& gap = ledger.gaps()[row];
     if (gap.left_ns == 0) continue;
     const Activity activity = ActivityDuring(trace, gap);
     const FindingPlace place = gap.Take(gap.left_ns);
+    if (place.saving_ns >= kLongGapNs) in_long_gaps_ns += place.saving_ns;
     tally.Add(Mix(Mix(0, activity.op), activity.surroundings), row, place, place.saving_ns);
   }
   Finding finding{
@@ -44,7 +49,11 @@ Finding FindCpuBound(Ledger& ledger) {
       .remedy =
           "Launch less often: use CUDA graphs (`torch.compile(mode=\"reduce-overhead\")`), "
           "fuse small ops, or raise the batch size."};
-  if (trace.counters.python_frames > 0) {
+  if (in_long_gaps_ns > tally.total().saving_ns / 2) {
+    finding.remedy =
+        "Most of it is in long stalls. Warm up before profiling, since first calls load libraries "
+        "and kernels, and move slow CPU work off the launching thread.";
+  } else if (trace.counters.python_frames > 0) {
     finding.remedy += " First profile without `with_stack`, which slows the CPU.";
   }
   return tally.Complete(std::move(finding), [&](const Case& one) {
