@@ -91,7 +91,9 @@ def test_what_appeared_and_vanished(diff):
 
 
 def test_more_work_is_told_from_less_speed(diff):
-    row = diff(steps(100), steps(200, m=2048))["row"]["aten::mm"]
+    result = diff(steps(100), steps(230, m=2048))
+    assert (result["causes"]["work_us"], result["causes"]["speed_us"]) == (approx(100), approx(30))
+    row = result["row"]["aten::mm"]
     assert (row["work_changed"], row["work_ratio"]) == (True, approx(2))
     assert diff(steps(100), steps(200))["row"]["aten::mm"]["work_changed"] is False
 

@@ -70,14 +70,14 @@ std::string Change::Status() const {
 }
 
 std::string Change::Verdict() const {
+  if (name.ends_with("[others]")) return "";
   if (appeared() || vanished()) return Status();
+  const std::string time = significant == false && delta_us() != 0 ? "within noise" : Status();
   if (work_changed == true) {
-    if (!work_ratio) return "other inputs";
-    return fmt::format("{} work ({})", *work_ratio > 1 ? "more" : "less", FormatRatio(*work_ratio));
+    return time +
+           (work_ratio ? fmt::format(", {} the work", FormatRatio(*work_ratio)) : ", other inputs");
   }
-  if (after.us == before.us) return Status();
-  if (significant == false) return "within noise";
-  return work_changed == false ? Status() + ", same work" : Status();
+  return work_changed == false && time == Status() && delta_us() != 0 ? time + ", same work" : time;
 }
 
 Change ChangeOf(const SampleRow& base, const Scale& base_scale, const SampleRow& changed,
@@ -93,15 +93,18 @@ Change ChangeOf(const SampleRow& base, const Scale& base_scale, const SampleRow&
                 .after = FiguresOf(changed_scale.Of(changed).sums, changed_scale.divisor)};
   CompareWork(base_scale.Of(base), base_scale.divisor, changed_scale.Of(changed),
               changed_scale.divisor, change);
-  // The steps in one figure. Sides that differ in it are not comparable step by step.
-  const double steps = static_cast<double>(base_scale.steps) / base_scale.divisor;
-  if (steps != static_cast<double>(changed_scale.steps) / changed_scale.divisor) return change;
+  // Totals over different numbers of steps differ for a reason that is not noise.
+  if (base_scale.steps * changed_scale.divisor != changed_scale.steps * base_scale.divisor) {
+    return change;
+  }
   const StepTimes before = StepTimes::Of(base.step_ns, base_scale.steps);
   const StepTimes after = StepTimes::Of(changed.step_ns, changed_scale.steps);
-  const bool ran_in_steps = !base.step_ns.empty() || !changed.step_ns.empty();
-  if (const std::optional<double> noise_us = NoiseUs(before, after); noise_us && ran_in_steps) {
-    change.noise_us = *noise_us * steps;
-    change.significant = std::abs(after.mean_us - before.mean_us) > *noise_us;
+  const std::optional<double> step_noise_us = NoiseUs(before, after);
+  if (step_noise_us && before.mean_us + after.mean_us > 0) {
+    // Time from outside the steps is taken to vary as they do.
+    const double steps = (change.before.us + change.after.us) / (before.mean_us + after.mean_us);
+    change.noise_us = *step_noise_us * steps;
+    change.significant = std::abs(change.delta_us()) > *change.noise_us;
   }
   return change;
 }

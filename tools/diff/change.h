@@ -48,7 +48,7 @@ struct Change {
   bool vanished() const { return before.count > 0 && after.count == 0; }
   // `appeared`, `vanished`, `slower`, `faster` or `same`.
   std::string Status() const;
-  // All of the above in two or three words: `more work`, `within noise`.
+  // All of the above in a few words: `slower, same work`, `within noise`.
   std::string Verdict() const;
 };
 

@@ -67,16 +67,27 @@ std::vector<Change> MatchRows(const Sample& base, const Sample& changed,
   return rows;
 }
 
+// What the change in work would have cost at the old speed.
+double WorkUs(const Change& row) {
+  if (row.work_changed != true) return 0;
+  return row.work_ratio ? row.before.us * (*row.work_ratio - 1) : row.delta_us();
+}
+
 Causes CausesOf(const std::vector<Change>& rows) {
   Causes causes;
   for (const Change& row : rows) {
     if (!row.parent.empty()) continue;
-    double& sum = row.appeared()      ? causes.appeared_us
-                  : row.vanished()    ? causes.vanished_us
-                  : !row.work_changed ? causes.unknown_us
-                  : *row.work_changed ? causes.work_us
-                                      : causes.speed_us;
-    sum += row.delta_us();
+    if (row.appeared()) {
+      causes.appeared_us += row.delta_us();
+    } else if (row.vanished()) {
+      causes.vanished_us += row.delta_us();
+    } else if (!row.work_changed) {
+      causes.unknown_us += row.delta_us();
+    } else {
+      const double work_us = WorkUs(row);
+      causes.work_us += work_us;
+      causes.speed_us += row.delta_us() - work_us;
+    }
   }
   return causes;
 }

@@ -44,6 +44,17 @@ Breakdown TimelinesOf(const Comparison& comparison) {
   return breakdown;
 }
 
+Plot::Point PointOf(const Comparison& comparison, size_t index, double x, double y) {
+  const diff::Change& row = comparison.rows[index];
+  return {.name = row.name,
+          .detail = row.Verdict(),
+          .series = row.significant == false ? "[within noise]" : row.Status(),
+          .x = x,
+          .y = y,
+          .weight = std::abs(row.delta_us()),
+          .row = static_cast<int64_t>(index)};
+}
+
 Plot NewAgainstBase(const Comparison& comparison) {
   Plot plot{.title = "New against base",
             .note = "Rows above the line got slower. Area is the size of the change.",
@@ -54,11 +65,23 @@ Plot NewAgainstBase(const Comparison& comparison) {
             .guides = {{.label = "no change"}}};
   for (size_t i = 0; i < comparison.rows.size(); ++i) {
     const diff::Change& row = comparison.rows[i];
-    const std::string series = row.work_changed == true   ? "changed work"
-                               : row.significant == false ? "[within noise]"
-                                                          : row.Status();
-    plot.points.push_back({row.name, row.Verdict(), series, row.before.us, row.after.us,
-                           std::abs(row.delta_us()), static_cast<int64_t>(i)});
+    plot.points.push_back(PointOf(comparison, i, row.before.us, row.after.us));
+  }
+  return plot;
+}
+
+Plot TimeAgainstWork(const Comparison& comparison) {
+  Plot plot{.title = "Time against work",
+            .note = "New over base. Rows above the line slowed by more than their work grew.",
+            .if_empty = "No row that changed has known work in both traces.",
+            .listing = NameOf(comparison.view),
+            .x = {"work", Unit::kRatio},
+            .y = {"time", Unit::kRatio},
+            .guides = {{.label = "same speed"}}};
+  for (size_t i = 0; i < comparison.rows.size(); ++i) {
+    const diff::Change& row = comparison.rows[i];
+    if (!row.work_ratio || row.before.us <= 0) continue;
+    plot.points.push_back(PointOf(comparison, i, *row.work_ratio, row.after.us / row.before.us));
   }
   return plot;
 }
@@ -103,6 +126,7 @@ std::string DiffPage(const Comparison& comparison) {
                         .details = {WorkOf(comparison)}};
   page.AddListings("Changes", {&listing, 1});
   page.AddPlot(NewAgainstBase(comparison));
+  page.AddPlot(TimeAgainstWork(comparison));
   return page.Finish();
 }
 
