@@ -198,4 +198,4 @@ def test_a_diffs_page_marks_what_got_slower(show, tmp_path):
     base = Workload().healthy().save(tmp_path / "base.json")
     tab = show("diff", base, Workload().healthy(2).save(tmp_path / "new.json"))
     assert tab.texts("tr.row .bad") == ["+1.50 ms", "+100%"]
-    assert len(tab.all(".plot circle")) == 1
+    assert len(tab.all(".plot circle")) == 2

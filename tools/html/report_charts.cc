@@ -14,6 +14,8 @@ namespace {
 constexpr double kTera = 1e12;
 constexpr size_t kColouredCategories = 8;  // SERIES_COLOURS in basics.js.
 constexpr double kLeastShareForRoof = 0.02;
+// Below this an op only moves data, and its point would just stretch the axes.
+constexpr double kLeastFlopsPerByte = 0.01;
 
 Plot::Point PointOf(const Rows& shapes, size_t index, double x, double y) {
   const Row& row = shapes.rows[index];
@@ -112,7 +114,7 @@ Plot Roofline(const Report& report, const Rows& shapes) {
             .guides = RoofsOf(report)};
   for (size_t i = 0; i < shapes.rows.size(); ++i) {
     const RowSums& sums = shapes.rows[i].sums;
-    if (sums.flops.ns == 0 || sums.bytes.sum <= 0) continue;
+    if (sums.flops.ns == 0 || sums.flops.sum <= kLeastFlopsPerByte * sums.bytes.sum) continue;
     plot.points.push_back(
         PointOf(shapes, i, sums.flops.sum / sums.bytes.sum, *sums.flops.PerSecond() / kTera));
   }

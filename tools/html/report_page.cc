@@ -37,7 +37,7 @@ std::vector<Figure> FiguresOf(const Report& report) {
            "in a span of " + FormatNanos(timeline.span_ns)},
           {"Excess", CellOf(totals.ExcessUs()), kTime, "measured less estimate"},
           {"Idle", share(timeline.idle_ns, timeline.span_ns), Unit::kShare,
-           FormatNanos(timeline.idle_ns) + " with no GPU event"},
+           FormatNanos(timeline.idle_ns) + " of the span"},
           {"TFLOP/s", CellOf(report.throughput.tflops), Unit::kCount, "per GPU, over the span"},
           {"MFU", CellOf(report.throughput.mfu), Unit::kShare, "of the dense peak"},
           {"With an estimate", share(totals.covered_ns(), totals.measured_ns), Unit::kShare,

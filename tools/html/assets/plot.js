@@ -1,6 +1,6 @@
 // Scatter plots on logarithmic axes. The arrow keys walk the points, and Enter opens one's row.
 
-const PLOT = { width: 620, height: 370, left: 58, right: 14, top: 12, bottom: 42 };
+const PLOT = { width: 620, height: 370, left: 68, right: 14, top: 12, bottom: 42 };
 
 // Maps values to pixels, with some room around them.
 function logScale(values, from, to) {
@@ -37,9 +37,11 @@ function renderGuide({ label, slope, ceiling, dashed }, x, y) {
   if (first >= last) return [];
   const at = (value) => [x(value), y(Math.min(slope * value, ceiling ?? Infinity))];
   const corner = Math.min(Math.max((ceiling ?? Infinity) / slope, first), last);
-  const [endX, endY] = at(last);
+  const [[startX, startY], [endX, endY]] = [at(corner < last ? corner : first), at(last)];
+  const degrees = (Math.atan2(endY - startY, endX - startX) * 180) / Math.PI;
   return [svg("polyline", { class: dashed ? "guide dashed" : "guide", points: [first, corner, last].map(at).join(" ") }),
-          svg("text", { class: "guide-label", x: endX - 4, y: Math.max(endY - 5, PLOT.top - 2), "text-anchor": "end" }, label)];
+          svg("text", { class: "guide-label", x: -4, y: -5, "text-anchor": "end",
+                        transform: `translate(${endX} ${endY}) rotate(${degrees})` }, label)];
 }
 
 function plotScales({ points, guides, x, y }) {
@@ -88,7 +90,7 @@ function renderPlot(plot) {
   const picture = svg("svg", {
     viewBox: `0 0 ${PLOT.width} ${PLOT.height}`, tabindex: 0, role: "application", keydown,
     "aria-label": `${plot.title}. Left and right arrows move between points, and Enter opens one.` },
-    renderAxes(plot, x, y), plot.guides.map((guide) => renderGuide(guide, x, y)), dots);
+    renderAxes(plot, x, y), dots, plot.guides.map((guide) => renderGuide(guide, x, y)));
   const series = [...new Set(points.map((point) => fullText(point.series)))];
   // A focus listener on the SVG element itself would swallow clicks in some browsers.
   return [el("div", { focusin: () => visit(current), focusout: leave }, picture),
