@@ -45,6 +45,14 @@ def test_a_plan_has_each_signature_once_with_the_longest_first(tracecost, trace)
     assert plan_of(tracecost, trace, "--filter", "add$", "--top", 1)["rows"] == plan["rows"][1:]
 
 
+def test_optimizer_steps_share_a_signature_but_exponents_do_not(tracecost, tmp_path):
+    x = f32(64)
+    calls = [("aten::addcdiv_", args(x, x, x, step)) for step in (-0.01, -5.2e-05, -1e-07)]
+    calls += [("aten::pow", args(x, exponent)) for exponent in (0.5, 0.3)]
+    rows = plan_of(tracecost, gpu_trace(tmp_path / "trace.json", calls))["rows"]
+    assert [row["count"] for row in rows] == [3, 1, 1]
+
+
 def test_a_plan_adds_up_to_the_report(tracecost, corpus_trace):
     rows = plan_of(tracecost, corpus_trace)["rows"]
     totals = tracecost.json("report", corpus_trace)["totals"]

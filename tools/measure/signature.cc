@@ -1,6 +1,7 @@
 #include "tools/measure/signature.h"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 
@@ -38,6 +39,18 @@ std::string TextsJson(const std::vector<RecordedInput>& inputs, std::string Reco
   return JsonArray(entries);
 }
 
+// An optimizer's step sizes change with every step and leave its work as it is. Kept apart, they
+// would make a signature of each call.
+void MergeStepSizes(std::string_view name, std::string& values) {
+  const std::string_view stem = replay::StemOf(name);
+  if (!replay::IsOneOf(stem, {"add", "addcdiv", "_foreach_add", "_foreach_addcdiv", "_foreach_mul",
+                              "_foreach_div", "_fused_adam", "_fused_adamw", "_fused_sgd"})) {
+    return;
+  }
+  static const RE2 kFraction(R"(-?\d+(\.\d*e[-+]?\d+|e[-+]?\d+|\.\d+))");
+  RE2::GlobalReplace(&values, kFraction, "0.5");
+}
+
 // A trace does not say where a tensor lives, but a copy's name does.
 std::string_view TransferOf(std::string_view copy) {
   const bool pinned = HoldsAnyOf(copy, {"Pinned"});
@@ -60,13 +73,15 @@ std::string Inferred(std::string_view name, const trace::RecordedArgs& args, con
 
 }  // namespace
 
-Signature Signature::Of(std::string name, const trace::RecordedArgs& args, std::string inferred) {
+Signature Signature::Of(std::string_view name, const trace::RecordedArgs& args,
+                        std::string inferred) {
   Signature signature{.name = trace::ToValidUtf8(name), .inferred = std::move(inferred)};
   if (!args.has_inputs) return signature;
   signature.input_dims = SizesJson(args.inputs, &RecordedShape::dims);
   signature.input_types = TextsJson(args.inputs, &RecordedInput::type);
   signature.input_strides = SizesJson(args.inputs, &RecordedShape::strides);
   if (args.has_values) signature.concrete_inputs = TextsJson(args.inputs, &RecordedInput::value);
+  MergeStepSizes(name, signature.concrete_inputs);
   return signature;
 }
 
@@ -104,7 +119,7 @@ size_t SignatureIndex::NumberOf(const Key& key) {
   const trace::RecordedArgs args = trace::DecodeArgs(trace[args_id]);
   const bool has_work = costing != kNoRow && analysis_.costings[costing].work;
   Signature signature =
-      Signature::Of(name == StringId::kEmpty ? "[unattributed]" : std::string(trace[name]), args,
+      Signature::Of(name == StringId::kEmpty ? "[unattributed]" : trace[name], args,
                     Inferred(trace[name], args,
                              has_work ? &*analysis_.costings[costing].work : nullptr, trace[copy]));
   const auto [entry, is_new] = by_signature_.try_emplace(signature, signatures_.size());

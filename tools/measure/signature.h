@@ -29,7 +29,8 @@ struct Signature {
   std::string concrete_inputs;
   std::string inferred;
 
-  static Signature Of(std::string name, const trace::RecordedArgs& args, std::string inferred = {});
+  static Signature Of(std::string_view name, const trace::RecordedArgs& args,
+                      std::string inferred = {});
   trace::RecordedArgs Args() const;
 
   auto operator<=>(const Signature&) const = default;

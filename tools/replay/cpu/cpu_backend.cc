@@ -7,7 +7,6 @@
 #include <cstdlib>
 #include <ctime>
 #include <fstream>
-#include <limits>
 #include <vector>
 
 #include "tools/replay/core/sampler.h"
@@ -63,6 +62,8 @@ double ThreadSeconds() {
 
 class CpuTimer : public Timer {
  public:
+  explicit CpuTimer(bool has_one_thread) : has_one_thread_(has_one_thread) {}
+
   void Synchronize() override {}
 
   void Launch(Workload& workload, double /*hold_us*/) override {
@@ -72,14 +73,18 @@ class CpuTimer : public Timer {
     const double returned = SteadySeconds();
     workload.Release();
     const double end = SteadySeconds();
-    sample_ = {.kernel_us = 1e6 * (returned - start),
+    const double running = ThreadSeconds() - thread_start;
+    // A lone thread's own clock tells how long the call would have taken with a core to itself.
+    const double call = has_one_thread_ ? std::min(returned - start, running) : returned - start;
+    sample_ = {.kernel_us = 1e6 * call,
                .end_to_end_us = 1e6 * (end - start),
-               .disturbed = ThreadSeconds() - thread_start < kLeastRunningShare * (end - start)};
+               .disturbed = running < kLeastRunningShare * (end - start)};
   }
 
   Sample Finish() override { return sample_; }
 
  private:
+  bool has_one_thread_;
   Sample sample_;
 };
 
@@ -103,7 +108,7 @@ class CpuBackend : public Backend {
   }
 
   std::unique_ptr<Timer> MakeTimer(const std::string& /*label*/) override {
-    return std::make_unique<CpuTimer>();
+    return std::make_unique<CpuTimer>(info_.multiprocessors == 1);
   }
 
   // It reads: memset would bypass the cache, and plain stores leave lines to write back.
