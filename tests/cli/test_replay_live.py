@@ -193,7 +193,7 @@ def test_embedding_modes(tracecost, backend, tmp_path, flags, stages):
 
 def test_the_whole_loop(tracecost, backend, testdata, tmp_path):
     profile = tmp_path / "profile.json"
-    tracecost("bench", "--calibrate", "-o", profile, "--budget", 40, *backend, *QUICK)
+    tracecost("bench", "--calibrate", "-o", profile, "--budget", 15, *backend, *QUICK)
     report = tracecost.json("report", testdata / "compiled_cpu/trace.json.gz", "--device", profile)
     assert report["totals"]["estimate_us"] > 0
     gemm = ["bench", "gemm", 128, 128, 128, "--dtype", "fp32", "--device", profile]
