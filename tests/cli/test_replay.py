@@ -171,12 +171,13 @@ def test_a_crash_or_a_hang_costs_only_its_row(tracecost, tmp_path):
     assert "last words" in rows[0]["reason"]
 
 
-def test_a_spent_budget_skips_the_rest(tracecost, tmp_path):
+def test_a_hang_leaves_some_of_the_budget_and_a_spent_one_skips_the_rest(tracecost, tmp_path):
     trace = gpu_trace(tmp_path / "trace.json", [mm(11), mm(12)])
     env = fake_h100(tmp_path, {"[[11,": "hang"})
-    rows = tracecost.json("replay", trace, "--budget", 1, env=env)["rows"]
-    assert [row["status"] for row in rows] == ["timed_out", "skipped"]
-    assert all(row["reason"].startswith("out of time") for row in rows)
+    hung, after = tracecost.json("replay", trace, "--budget", 4, env=env)["rows"]
+    assert (hung["status"], after["status"]) == ("timed_out", "replayed")
+    for row in [hung, *tracecost.json("replay", trace, "--budget", 0, env=env)["rows"]]:
+        assert row["reason"].startswith("out of time")
 
 
 def test_report_and_annotate_show_the_results(tracecost, trace, results, tmp_path):

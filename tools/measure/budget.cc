@@ -26,7 +26,8 @@ replay::Outcome Budget::Run(Worker& worker, replay::Job job) {
       job.sampling.seconds, std::max(kSamplingShare * SecondsPerJob(), kLeastSamplingSeconds));
   ++done_;
   if (SecondsLeft() <= 0) return {.reason = "out of time: the budget was spent before its turn"};
-  return worker.Run(std::move(job), SecondsLeft());
+  // One that hangs must leave time for those after it.
+  return worker.Run(std::move(job), done_ < jobs_ ? SecondsLeft() / 2 : SecondsLeft());
 }
 
 double Budget::SecondsPerJob() const { return SecondsLeft() / static_cast<double>(jobs_ - done_); }

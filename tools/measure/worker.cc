@@ -70,7 +70,7 @@ Outcome Worker::Await(double seconds) {
   }
   Outcome outcome{.status = Status::kTimedOut, .needs_restart = true};
   outcome.reason = replay::SteadySeconds() >= deadline
-                       ? "out of time: the budget was spent while it ran"
+                       ? "out of time: it outran its part of the budget"
                        : fmt::format("timed out: one call took over {:g} s (--timeout)",
                                      options_.timeout_seconds);
   return outcome;
