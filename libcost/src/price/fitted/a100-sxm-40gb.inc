@@ -1,62 +1,17 @@
 // Written by benchmarks/accuracy/fit_devices.py. Do not edit.
 
-AddFit("a100-sxm-40gb", "gemm", 9, {{"launch_us",2.251}, {"bias_us",1.741},
-    {"compute_efficiency",0.9842}, {"small_tile_penalty",0.2689}, {"operand_flops_per_byte",64.21},
-    {"step_us",0.3634}, {"ramp_depth",88.19}, {"tile_us",2.517}, {"wave_quantisation",0.8632},
-    {"row_padding",0.04474}, {"split_us",2.898}, {"split_traffic",0.3874},
-    {"power_slowdown",0.1424}, {"power_onset_us",1053}, {"memory_efficiency",0.9546},
-    {"write_weight",0.9576}, {"cache_share",0.1937}, {"cache_speedup",1.002}, {"sharpness",3.818},
-    {"extra_pass_us",2}, {"extra_pass_efficiency",0.6}, {"quantize_column_us",0.0002}});
-AddGrid({{"m",0,1,16}, {"n",5,2,7}}, {-34, -44, 4, 22, 13, 15, -1, -28, -19, 7, -6, 26, 19, -5, -27,
-    -17, 11, -1, 20, 0, -20, -18, -16, 17, 0, 2, -2, -20, 34, -2, 1, 4, -12, -12, -24, 102, 52, -10,
-    -8, -28, -11, -5, 79, 44, 9, -8, -40, -21, 8, 32, 27, 7, -8, -23, -2, -13, 12, 0, -27, -21, -7,
-    23, -3, 3, -15, -39, -16, 51, 11, 24, -13, -4, -15, 4, 23, -15, 24, 0, 0, -32, 42, 0, -12, 10,
-    -28, -22, -5, 19, -5, -3, -2, -8, -11, 21, -1, -2, -10, -8, 23, 16, 20, -10, -12, -17, -11, 31,
-    64, 0, -14, -17, -18, -10});
-AddGrid({{"m",0,1,16}, {"k",5,2,7}}, {-1, -32, 6, 13, 1, 4, -16, 11, -7, 14, 3, 0, -3, -23, 3, -43,
-    23, 12, 13, -13, -29, -34, -70, 41, 24, 24, -2, -20, -20, -48, 37, 18, 25, -2, -21, 72, 17, 10,
-    -18, 13, 9, -12, 77, 30, 11, -4, -1, -20, -21, 58, 38, 12, -30, -5, -29, -24, 19, 36, 3, -38,
-    -18, -17, -10, 5, 50, -1, -16, -8, -8, -1, -39, 59, 6, 5, -12, -12, -3, -70, 86, 6, -7, -3, 1,
-    -4, -88, 73, -10, -11, -10, 3, -2, -69, 49, -7, 1, -9, 3, 11, -53, 48, -10, 11, -8, 4, 15, -42,
-    49, -12, 9, -3, 15, 22});
-AddGrid({{"n",5,1,12}, {"k",5,1,12}}, {42, 8, 16, 36, -15, -34, 1, 12, 16, 36, 25, 7, 10, -7, 6, 29,
-    3, -6, -6, 5, 31, 41, 21, 10, 12, 6, 7, 20, 14, 2, -29, -5, -4, 10, 7, 3, 12, 8, -5, 9, 22, -6,
-    -26, -17, -29, -2, -3, -10, -7, -15, -12, 2, 9, -9, -11, 8, 6, -4, -4, 5, -33, -18, -2, 0, -4,
-    -9, 3, 12, 3, -2, -8, -10, -25, -3, 13, -3, 19, -6, 8, 9, -2, -4, -2, -6, -31, 13, 53, -12, 18,
-    3, -36, -22, -3, 0, -9, -20, -45, 7, 37, -23, 17, 28, 5, 0, 12, -7, -16, -27, -43, 13, 48, -4,
-    24, 54, 36, 15, -1, -28, -27, -36, -47, 19, 58, 2, 4, 20, 9, -4, -24, -31, -31, -33, -44, 29,
-    89, 0, -5, 17, -2, -18, -25, -31, -34, -36});
-AddGrid({{"m",0,3,6}, {"n",5,3,5}, {"k",5,3,5}}, {-105, -43, 7, 65, 41, -73, -41, -4, 43, 30, 12, 1,
-    -4, 19, -8, 84, 87, 12, -57, -66, 70, 46, -19, -52, -65, -87, -62, 4, 111, 44, -34, -12, -30,
-    22, 27, 10, 30, -41, -13, 12, -20, 132, 60, -54, -83, 40, 39, -12, -40, -74, 137, 18, -33, -16,
-    31, 105, -10, -45, -40, 6, -103, 51, -17, 38, -9, -99, 43, 54, 19, -24, 30, 49, -12, -46, -45,
-    105, 6, -25, -49, -19, -20, 31, -15, -15, -16, -33, 25, 21, -16, -12, -13, -12, 11, 16, 31, -19,
-    -17, -3, 39, 26, -27, 54, -12, -2, -38, -10, 20, 12, 1, -37, 57, -41, 48, -23, -7, 33, -131,
-    -26, 41, 46, -80, -46, 52, 22, 55, 13, 73, 40, -30, -41, 28, 40, 27, -14, -22, 6, -55, 6, 16,
-    14, -34, -68, -17, 21, 53, -62, -42, -3, 35, 57});
-
-AddFit("a100-sxm-40gb", "gemm_tf32", 90, {{"launch_us",5.484}, {"bias_us",1.966},
-    {"compute_efficiency",0.8419}, {"small_tile_penalty",0.2733}, {"operand_flops_per_byte",60.62},
-    {"step_us",0.4288}, {"ramp_depth",86.2}, {"tile_us",2.105}, {"wave_quantisation",0.8801},
-    {"row_padding",0.04474}, {"split_us",3.558}, {"split_traffic",0.3835},
-    {"power_slowdown",0.1429}, {"power_onset_us",1020}, {"memory_efficiency",0.5618},
-    {"write_weight",0.959}, {"cache_share",0.1937}, {"cache_speedup",1.001}, {"sharpness",3.484},
+AddFit("a100-sxm-40gb", "gemm_tf32", 90, {{"launch_us",5.109}, {"bias_us",1.979},
+    {"compute_efficiency",0.86}, {"small_tile_penalty",0.2731}, {"operand_flops_per_byte",66.68},
+    {"step_us",0.4596}, {"ramp_depth",84.57}, {"tile_us",2.096}, {"wave_quantisation",0.8181},
+    {"row_padding",0.04474}, {"split_us",3.563}, {"split_traffic",0.3812},
+    {"power_slowdown",0.1437}, {"power_onset_us",978}, {"memory_efficiency",0.5117},
+    {"write_weight",0.9594}, {"cache_share",0.1937}, {"cache_speedup",1}, {"sharpness",3.445},
     {"extra_pass_us",2}, {"extra_pass_efficiency",0.6}, {"quantize_column_us",0.0002}});
 
-AddFit("a100-sxm-40gb", "elementwise", 566, {{"launch_us",2.795}, {"memory_efficiency",0.8487},
-    {"write_weight",0.9893}, {"cache_share",0.5126}, {"cache_speedup",1.992}, {"ramp_us",0.6857},
-    {"ramp_bytes",87580}, {"row_value_us",0.0002}});
+AddFit("a100-sxm-40gb", "elementwise", 231, {{"launch_us",2.961}, {"memory_efficiency",0.8228},
+    {"write_weight",0.9754}, {"cache_share",0.5639}, {"cache_speedup",1.967}, {"ramp_us",0.6773},
+    {"ramp_bytes",92490}, {"row_value_us",0.0002}});
 
-AddFit("a100-sxm-40gb", "reduction", 149, {{"launch_us",3.929}, {"memory_efficiency",0.2783},
-    {"write_weight",1.063}, {"cache_share",0.5009}, {"cache_speedup",1.473}, {"ramp_us",3.825},
-    {"ramp_bytes",93840}, {"row_value_us",0.0002011}});
-
-AddFit("a100-sxm-40gb", "rowwise", 15, {{"launch_us",6.374}, {"memory_efficiency",0.4758},
-    {"write_weight",1.357}, {"cache_share",0.5147}, {"cache_speedup",1.961}, {"ramp_us",0.6982},
-    {"ramp_bytes",87610}, {"row_value_us",0.0001997}});
-
-AddFit("a100-sxm-40gb", "gather", 21, {{"launch_us",6.093}, {"memory_efficiency",0.2921},
-    {"write_weight",1.4}, {"cache_share",0.4768}, {"cache_speedup",1.721}, {"ramp_us",0.9574},
-    {"ramp_bytes",87690}, {"row_value_us",0.0002}});
-
-AddFit("a100-sxm-40gb", "transfer", 30, {{"latency_us",7.552}, {"link_efficiency",0.2538}});
+AddFit("a100-sxm-40gb", "rowwise", 10, {{"launch_us",6.9}, {"memory_efficiency",0.7217},
+    {"write_weight",1.03}, {"cache_share",0.5542}, {"cache_speedup",1.811}, {"ramp_us",0.7001},
+    {"ramp_bytes",92560}, {"row_value_us",0.0002094}});

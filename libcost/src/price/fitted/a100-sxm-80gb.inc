@@ -103,12 +103,6 @@ AddFit("a100-sxm-80gb", "rowwise", 259, {{"launch_us",5.901}, {"memory_efficienc
     {"write_weight",1.393}, {"cache_share",0.3231}, {"cache_speedup",4.703}, {"ramp_us",0.4124},
     {"ramp_bytes",89190}, {"row_value_us",0.0002215}});
 
-AddFit("a100-sxm-80gb", "gather", 23, {{"launch_us",154.3}, {"memory_efficiency",0.7975},
-    {"write_weight",1.058}, {"cache_share",0.5234}, {"cache_speedup",1.204}, {"ramp_us",1.454},
-    {"ramp_bytes",93450}, {"row_value_us",0.0002}});
-
-AddFit("a100-sxm-80gb", "transfer", 10, {{"latency_us",1.62}, {"link_efficiency",0.3904}});
-
 AddFit("a100-sxm-80gb", "collective", 182, {{"ll_base_scale",1.395}, {"ll128_base_scale",0.9682},
     {"simple_base_scale",3.017}, {"ll_hop_scale",1.464}, {"ll128_hop_scale",0.4493},
     {"simple_hop_scale",0.708}, {"ll_efficiency",1.602}, {"ll128_efficiency",0.8298},

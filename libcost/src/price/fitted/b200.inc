@@ -139,8 +139,6 @@ AddFit("b200", "elementwise", 7, {{"launch_us",2.053}, {"memory_efficiency",1},
     {"write_weight",1.278}, {"cache_share",0.5118}, {"cache_speedup",1.196}, {"ramp_us",0.4687},
     {"ramp_bytes",103600}, {"row_value_us",0.0002}});
 
-AddFit("b200", "transfer", 7, {{"latency_us",1.01}, {"link_efficiency",0.811}});
-
 AddFit("b200", "collective", 182, {{"ll_base_scale",1.231}, {"ll128_base_scale",0.9891},
     {"simple_base_scale",3.253}, {"ll_hop_scale",2.108}, {"ll128_hop_scale",2.312},
     {"simple_hop_scale",0.5494}, {"ll_efficiency",1.225}, {"ll128_efficiency",1.167},

@@ -174,10 +174,6 @@ AddFit("h100-sxm", "rowwise", 266, {{"launch_us",4.818}, {"memory_efficiency",0.
     {"write_weight",1.4}, {"cache_share",0.3245}, {"cache_speedup",4.055}, {"ramp_us",0.189},
     {"ramp_bytes",99490}, {"row_value_us",0.0001972}});
 
-AddFit("h100-sxm", "gather", 7, {{"launch_us",3.053}, {"memory_efficiency",0.9152},
-    {"write_weight",1.369}, {"cache_share",0.5105}, {"cache_speedup",1.098}, {"ramp_us",0.43},
-    {"ramp_bytes",103700}, {"row_value_us",0.0002}});
-
 AddFit("h100-sxm", "collective", 182, {{"ll_base_scale",0.7543}, {"ll128_base_scale",0.9663},
     {"simple_base_scale",2.637}, {"ll_hop_scale",1.35}, {"ll128_hop_scale",0.4243},
     {"simple_hop_scale",0.695}, {"ll_efficiency",1.23}, {"ll128_efficiency",1.02},

@@ -31,9 +31,3 @@ AddFit("v100", "elementwise", 471, {{"launch_us",3.618}, {"memory_efficiency",0.
 AddFit("v100", "rowwise", 30, {{"launch_us",6.492}, {"memory_efficiency",0.5945},
     {"write_weight",1.261}, {"cache_share",0.481}, {"cache_speedup",1.5}, {"ramp_us",0.3407},
     {"ramp_bytes",94340}, {"row_value_us",0.0002017}});
-
-AddFit("v100", "gather", 19, {{"launch_us",36.5}, {"memory_efficiency",0.4}, {"write_weight",1.4},
-    {"cache_share",0.4763}, {"cache_speedup",1.466}, {"ramp_us",0.3451}, {"ramp_bytes",94340},
-    {"row_value_us",0.0002}});
-
-AddFit("v100", "transfer", 29, {{"latency_us",2.746}, {"link_efficiency",0.4025}});
