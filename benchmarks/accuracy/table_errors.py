@@ -85,7 +85,7 @@ def held_out(table: str, scratch: Path, folds: int) -> dict[tuple[str, str], Sam
 
 def never_fitted(scratch: Path) -> dict[tuple[str, str], Sample]:
     """The built-in constants on the sources that their fit leaves out, by source and device."""
-    samples = {}
+    samples: dict[tuple[str, str], Sample] = {}
     for table in ("gemm", "collectives", "elementwise"):
         rows = [row for row in data.read_table(table) if not data.shows_good_kernel(table, row)]
         groups: list[tuple[str, str] | None] = [

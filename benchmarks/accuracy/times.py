@@ -14,7 +14,7 @@ import trace_errors
 
 
 def on_tables(scratch: Path, folds: int, plots: Path | None) -> bool:
-    samples = {}
+    samples: dict[tuple[str, str], table_errors.Sample] = {}
     for table in table_errors.SHAPE_COLUMNS:
         samples |= table_errors.held_out(table, scratch, folds)
     print("Held-out shapes: median / 90th percentile of the error, in %\n")

@@ -115,7 +115,7 @@ struct FieldParser {
   std::optional<Cell> operator()(std::optional<double>* target) const {
     // How pandas, R and spreadsheets write a missing value.
     const std::string word = ColumnKey(text);
-    if (word.empty() || word == "nan" || word == "na" || word == "n_a" || word == "null")
+    if (text == "-" || word == "nan" || word == "na" || word == "n_a" || word == "null")
       return Cell();
     return (*this)(&target->emplace());
   }

@@ -25,9 +25,11 @@ struct PeakColumn {
   int drop_order;
 };
 
+constexpr int kHidden = 9;  // Left to CSV and JSON.
+
 constexpr PeakColumn kPeaks[] = {
     {DType::kFloat64, 4},  {DType::kFloat32, 1}, {DType::kTFloat32, 3}, {DType::kFloat16, 0},
-    {DType::kBFloat16, 6}, {DType::kFloat8, 1},  {DType::kFloat4x2, 2}, {DType::kInt8, 4}};
+    {DType::kBFloat16, 6}, {DType::kFloat8, 1},  {DType::kFloat4x2, 2}, {DType::kInt8, kHidden}};
 
 Cell Scaled(double value, double unit) { return value > 0 ? Cell(value / unit) : Cell(); }
 
@@ -71,7 +73,8 @@ Table SheetTable(const std::vector<cost::Device>& devices) {
                {"multiprocessors", "SMs", Unit::kCount, 2}}};
   for (const PeakColumn& peak : kPeaks) {
     const std::string name(cost::NameOf(peak.dtype));
-    table.columns.push_back({name + "_tflops", name, Unit::kNone, peak.drop_order});
+    table.columns.push_back(
+        {name + "_tflops", peak.drop_order == kHidden ? "" : name, Unit::kNone, peak.drop_order});
   }
   table.columns.insert(table.columns.end(), {{"memory_gbps", "memory"},
                                              {"link_gbps", "link", Unit::kNone, 1},

@@ -93,7 +93,7 @@ std::string Json(const std::vector<Reply>& replies, const std::optional<cost::De
 }
 
 std::string Line(std::string_view label, std::string_view text) {
-  return fmt::format("  {:<30}{}\n", label, Printable(text));
+  return fmt::format("  {:<30} {}\n", label, Printable(text));
 }
 
 std::string ReadableTerm(const cost::Estimate::Term& term) {

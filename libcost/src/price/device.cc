@@ -40,6 +40,12 @@ const Fit& InitialFit(Family family) {
   return fits[static_cast<size_t>(family)];
 }
 
+// Libraries choose kernels by architecture, and by how many SMs there are to fill.
+bool RunsSameKernels(const Device& a, const Device& b) {
+  const auto [fewer, more] = std::minmax(a.multiprocessors, b.multiprocessors);
+  return a.architecture == b.architecture && fewer >= 0.8 * more;
+}
+
 // Residuals describe one library's kernels, which other families and architectures don't run.
 std::shared_ptr<const Fit> WithoutResiduals(const Fit& fit) {
   return std::make_shared<const Fit>(Fit{fit.constants, {}, fit.device, fit.family, fit.samples});
@@ -102,8 +108,7 @@ void Device::Borrow(const Device* lender) {
     if (IsCalibrated(family)) continue;
     auto& fit = fits[static_cast<size_t>(family)];
     const auto& lent = lender != nullptr ? lender->fits[static_cast<size_t>(family)] : nullptr;
-    const bool same_kernels =
-        lent && lender->architecture == architecture && lent->family == family;
+    const bool same_kernels = lent && lent->family == family && RunsSameKernels(*this, *lender);
     const std::optional<Family> sibling = SiblingOf(family);
     if (same_kernels && (lender->IsCalibrated(family) || !lent->residuals.empty())) {
       fit = lent;
