@@ -8,6 +8,7 @@ namespace tracecost {
 
 Command AnnotateCommand();
 Command BenchCommand();
+Command BatchCommand();
 Command CompletionCommand();
 Command DiffCommand();
 Command ReplayCommand();

@@ -19,9 +19,6 @@ struct Fabric {
 // For work with a CollectiveShape.
 Fabric FabricOf(const Problem& problem);
 
-// nccl-tests' factor: what each link of a ring carries, as a multiple of the message.
-double BusFactor(Collective kind, double ranks);
-
 // The time that the busiest link needs at its full rate, by the best algorithm.
 double CollectiveBoundMicros(const CollectiveShape& shape, const Fabric& fabric);
 

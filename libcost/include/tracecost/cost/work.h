@@ -98,6 +98,9 @@ enum class Collective : uint8_t {
 // `all_reduce`, `all_gather`, ...
 std::string_view NameOf(Collective collective);
 
+// nccl-tests' factor: what each link of a ring carries, as a multiple of the message.
+double BusFactor(Collective kind, double ranks);
+
 struct CollectiveShape {
   Collective kind = Collective::kAllReduce;
   // As nccl-tests sizes it: all_gather's output, reduce_scatter's input, a rank's whole send

@@ -1,0 +1,42 @@
+// Where a job's results and reports lie.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "tools/batch/results/result_file.h"
+
+namespace tracecost::batch {
+
+class OutputFolder {
+ public:
+  explicit OutputFolder(std::string path) : path_(std::move(path)) {}
+
+  // Whether `batch` has written to this folder, and whether it would write an entry of this name.
+  static bool IsOne(const std::string& path);
+  static bool Owns(std::string_view name);
+
+  const std::string& path() const { return path_; }
+  std::string PathOf(std::string_view name) const;
+  // PathOf, with the folders above it created.
+  std::string Prepare(std::string_view name) const;
+
+  void SaveJobList(const JobList& list) const;
+  std::optional<JobList> LoadJobList() const;
+
+  void SaveResult(const InputFile& file, const TraceResult& result) const;
+  // Nothing if there is none, or if it is damaged.
+  std::optional<TraceResult> LoadResult(const InputFile& file) const;
+
+ private:
+  std::string path_;
+};
+
+// Nothing if there is no such file.
+std::optional<FileStamp> StampOf(const std::string& path);
+
+// 16 hexadecimal digits.
+std::string HashOf(std::string_view text);
+
+}  // namespace tracecost::batch
