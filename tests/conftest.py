@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from batch_runner import Batch
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = Path(os.environ.get("TRACECOST_SHARED", ROOT.parent / "shared"))
@@ -35,6 +36,11 @@ def tracecost():
 @pytest.fixture(scope="session")
 def testdata():
     return ROOT / "testdata"
+
+
+@pytest.fixture
+def batch(tracecost, tmp_path):
+    return Batch(tracecost, tmp_path)
 
 
 def shared_folder(name):
