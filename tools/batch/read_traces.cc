@@ -100,7 +100,7 @@ class TraceReader {
       WriteAnnotated(analysis, {.pass = {threads}}, copy);
     }
     header.companions += HashOfCopy(file);
-    InferOps(analysis);
+    InferOps(analysis, nullptr, options);
     return Summarize(analysis, settings_.view);
   }
 
