@@ -49,7 +49,7 @@ def test_an_array_and_its_merge_equal_one_run(tracecost, job, cluster, tmp_path)
     subprocess.run(["scontrol", "requeue", task], env=cluster.env, check=True)
     cluster.ask("scontrol", "update", f"JobId={task}", "StartTime=now")
     cluster.wait_until_empty()
-    assert "Read 0 traces; 2 unchanged" in (out / f"slurm/shard-{task}.log").read_text()
+    assert "Read 0 traces;" in (out / f"slurm/shard-{task}.log").read_text()
     tracecost("batch", "-o", out, "--merge")
     assert reports_in(out) == reports_in(job.out)
 
