@@ -188,7 +188,8 @@ NORM_WEIGHT_BACKWARD = Kernel(
     f"""
     _tmp3 = tl.full([XBLOCK, R0_BLOCK], 0, tl.float32)
     for r0_offset in range(0, r0_numel, R0_BLOCK):
-        r0_1 = r0_offset + r0_base
+        r0_index = r0_offset + r0_base
+        r0_1 = r0_index
         tmp0 = tl.load(in_ptr0 + (x0 + {WIDTH}*r0_1), None).to(tl.float32)
         tmp1 = tl.load(in_ptr1 + (x0 + {WIDTH}*r0_1), None).to(tl.float32)
         tmp2 = tl.load(in_ptr2 + (r0_1), None, eviction_policy='evict_last')

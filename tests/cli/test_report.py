@@ -239,6 +239,7 @@ def test_source_leads_to_triton_code(tracecost, testdata):
     [row] = tracecost.json(*flags)["rows"]
     assert "@triton.jit" in row["triton_code"]
     assert "aten.sum" in row["original_ops"]
+    assert row["bytes"] == row["count"] * (2 * 8192 * 1024 * 2 + 8192 * 4 + 1024 * 2)
     assert "@triton.jit" in tracecost(*flags, "--code").stdout
 
 

@@ -22,7 +22,9 @@ def sample(testdata):
 
 
 def test_first_screen(tracecost, sample):
-    text = tracecost("report", sample).stdout
+    done = tracecost("report", sample)
+    assert done.stderr == ""
+    text = done.stdout
     for part in [
         "Device",
         "Steps",

@@ -30,7 +30,7 @@ std::string Remarks(const Row& row) {
   const RowSums& sums = row.sums;
   std::vector<std::string> remarks;
 
-  if (sums.PeakShare() > 1) remarks.emplace_back("above peak!");
+  if (sums.PeakShare() > 1 && row.folded_rows == 0) remarks.emplace_back("above peak!");
   if (row.inferred && !row.name.ends_with("[inferred]")) remarks.emplace_back("inferred");
   if (sums.upper_bound_calls > 0 && sums.upper_bound_calls == sums.count) {
     remarks.emplace_back("at most");
@@ -168,7 +168,7 @@ class Layout {
   void AddSpread() {
     constexpr Unit kTime = Unit::kMicroseconds;
     const bool shown = alike() && (on_gpu() || rated() || !estimated());
-    Add("median_us", If(shown, "median"), kTime, 6,
+    Add("median_us", If(shown, "median"), kTime, 7,
         [](const Row& row) { return CellOf(row.median_us); });
     Add("stddev_us", If(shown, "std dev"), kTime, 8,
         [](const Row& row) { return CellOf(row.sums.DeviationUs()); });

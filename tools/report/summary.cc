@@ -106,8 +106,8 @@ std::string TrustLine(const Report& report) {
              Plural(counters.gpu_events_before_launch, "kernel"));
   line.AddIf(counters.profiler_overhead_ns > kNotableOverhead * report.timeline.span_ns,
              "profiler overhead {}", FormatNanos(counters.profiler_overhead_ns));
-  line.AddIf(counters.python_frames > report.analysis.trace.gpu_events.size(),
-             "recording {} slows the host", Plural(counters.python_frames, "Python frame"));
+  line.AddIf(counters.python_frames > report.analysis.trace.gpu_events.size(), "{} slow the host",
+             Plural(counters.python_frames, "Python frame"));
   return line.Join("; ");
 }
 

@@ -45,12 +45,15 @@ Work NllLoss(const Inputs& in) {
 }
 
 // (grad_output, input, target, ...). The gradient is dense, though mostly zeros.
+// On a GPU, an op inside it zeroes the gradient and has its own cost. Its kernel writes the
+// targets'.
 Work NllLossBackward(const Inputs& in) {
   const Tensor& input = in.tensor(1);
+  const Tensor& written = in.op().kernel_names.empty() ? input : in.tensor(2);
   return Traffic()
       .Read(in.tensor(0))
       .ReadInputs(in, 2, 4)
-      .Write(input)
+      .Write(Elements(written), input.dtype)
       .Stream(Access::kElementwise, Elements(in.tensor(2)), input.dtype);
 }
 
