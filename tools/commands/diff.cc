@@ -59,7 +59,7 @@ diff::Comparison CompareTraces(const DiffFlags& flags) {
   options.read.keep_frames = sample.view == View::kSource;
   const auto read = [&](const std::string& path) {
     Analysis analysis = AnalyzeAloud(path, options);
-    InferOps(analysis);
+    InferOps(analysis, nullptr, options);
     return diff::SampleOf(analysis, sample);
   };
   diff::Sample base = read(flags.base);
