@@ -4,6 +4,7 @@ import pickle
 import random
 import re
 import subprocess
+from decimal import Decimal
 
 import pytest
 from synthetic import SyntheticTrace, inputs
@@ -37,7 +38,7 @@ def as_pairs(events, named_ends=True):
             edges.append(event)
             continue
         end = {"ph": "E", "pid": event["pid"], "tid": event["tid"]}
-        end["ts"] = round(event["ts"] + event.pop("dur"), 3)
+        end["ts"] = str(Decimal(str(event["ts"])) + Decimal(str(event.pop("dur"))))
         edges += [{**event, "ph": "B"}, {**end, "name": event["name"]} if named_ends else end]
     return edges
 
