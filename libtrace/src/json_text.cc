@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "digits.h"
 #include "utf8.h"
 
 namespace tracecost::trace {
@@ -12,8 +13,6 @@ namespace {
 
 // A start plus a duration, or the gap between two times, then still fits 64 bits.
 constexpr uint64_t kMaxNanos = 4'000'000'000'000'000'000;
-
-bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 
 std::string_view TakeDigits(std::string_view& text) {
   size_t length = 0;
@@ -40,6 +39,19 @@ int64_t TakeExponent(std::string_view& text) {
   return negative ? -exponent : exponent;
 }
 
+// The profiler's own two spellings: whole microseconds, or three decimals.
+bool ParseUsualMicros(std::string_view token, uint64_t& nanos) {
+  const char* end = token.data() + token.size();
+  const char* point = AccumulateDigits(token.data(), end, nanos);
+  if (point == token.data() || point - token.data() > 16) return false;
+  if (point == end) {
+    nanos *= 1000;
+  } else if (*point != '.' || end - point != 4 || AccumulateDigits(point + 1, end, nanos) != end) {
+    return false;
+  }
+  return nanos <= kMaxNanos;
+}
+
 }  // namespace
 
 void AppendJsonString(std::string& out, std::string_view text) {
@@ -63,6 +75,7 @@ void AppendJsonString(std::string& out, std::string_view text) {
 }
 
 std::optional<int64_t> ParseMicrosAsNanos(std::string_view token) {
+  if (uint64_t nanos = 0; ParseUsualMicros(token, nanos)) return static_cast<int64_t>(nanos);
   Take(token, '"');
   const bool negative = Take(token, '-');
   const std::string_view whole = TakeDigits(token);

@@ -31,7 +31,8 @@ SpanTable::SpanTable(Column<Span> spans, const StringPool& strings) : spans_(std
     if (a.args != b.args) return strings[a.args] < strings[b.args];
     return a.position < b.position;
   };
-  std::sort(spans_.begin(), spans_.end(), outer_first);
+  // Spans come in long ordered stretches, which a merge sort profits from.
+  std::stable_sort(spans_.begin(), spans_.end(), outer_first);
 
   latest_ends_.push_back(LatestOfEachBlock(size(), [&](size_t at) { return spans_[at].end_ns; }));
   while (latest_ends_.back().size() > kBlock) {

@@ -42,7 +42,7 @@ bool VisitMembers(ondemand::value& value, Visit&& visit) {
 }
 
 // On-Demand would skip a string and a colon as if they were a key. A token reaches up to the next.
-bool IsValidScalar(std::string_view token) {
+[[gnu::always_inline]] inline bool IsValidScalar(std::string_view token) {
   return token.front() == '"' ? *(token.data() + token.size()) != ':' : IsJsonAtom(TrimEnd(token));
 }
 
@@ -66,9 +66,17 @@ bool IsValid(ondemand::value& value, int depth) {
   return true;
 }
 
+int64_t IntegerOr(std::string_view token, int64_t otherwise) {
+  if (token.empty()) return otherwise;
+  uint64_t number = 0;
+  const char* end = token.data() + token.size();
+  const bool is_plain = token.size() <= 18 && AccumulateDigits(token.data(), end, number) == end;
+  return is_plain ? static_cast<int64_t>(number) : ParseInteger(token).value_or(otherwise);
+}
+
 // Ids beyond 32 bits, as ROCm's can be, are folded.
 uint32_t ParseId(std::string_view token) {
-  const auto id = static_cast<uint64_t>(ParseInteger(token).value_or(0));
+  const auto id = static_cast<uint64_t>(IntegerOr(token, 0));
   return static_cast<uint32_t>(id) ^ static_cast<uint32_t>((id >> 32) * 0x9e3779b1);
 }
 
@@ -128,6 +136,7 @@ class EventDecoder::Parser {
     if (pooled_bytes_ <= kMaxPooledBytes) return;
     run_.tokens.Clear();
     ++run_.tokens_generation;
+    last_pid_ = last_tid_ = {};
     args_are_sound_.clear();
     pooled_bytes_ = 0;
   }
@@ -139,7 +148,12 @@ class EventDecoder::Parser {
     return id;
   }
 
-  static bool TakeToken(ondemand::value& value, int depth, std::string_view& token) {
+  StringId InternLike(StringId& last, std::string_view token) {
+    return run_.tokens[last] == token ? last : last = Intern(token);
+  }
+
+  [[gnu::always_inline]] static bool TakeToken(ondemand::value& value, int depth,
+                                               std::string_view& token) {
     const std::string_view raw = value.raw_json_token();
     if (IsContainer(raw)) return IsValid(value, depth);
     token = TrimEnd(raw);
@@ -158,7 +172,8 @@ class EventDecoder::Parser {
       if (key == "tid") return TakeToken(value, 1, tokens_.tid);
       if (key == "dur") return TakeToken(value, 1, tokens_.dur);
       if (key == "name") return TakeToken(value, 1, tokens_.name);
-      return key == "args" ? ReadArgs(value) : IsValid(value, 1);
+      std::string_view unused;
+      return key == "args" ? ReadArgs(value) : TakeToken(value, 1, unused);
     });
     StringId args{};
     if (!is_valid || !InternRecorded(args)) return false;
@@ -202,7 +217,8 @@ class EventDecoder::Parser {
         case ArgKey::kIgnored:
           break;
       }
-      return IsValid(value, 2);
+      std::string_view unused;
+      return TakeToken(value, 2, unused);
     });
   }
 
@@ -271,27 +287,24 @@ class EventDecoder::Parser {
       return;
     }
     const bool is_on_host = kind < EventKind::kRuntimeCall;
-    const auto integer = [](std::string_view token) {
-      return token.empty() ? -1 : ParseInteger(token).value_or(-1);
-    };
-    const int64_t device = integer(tokens_.device);
+    const int64_t device = IntegerOr(tokens_.device, -1);
     run_.events.push_back({
         .start_ns = *start,
         // A duration that is absent, no number or out of range is flagged like a negative one.
         .duration_ns = phase == 'X' ? ParseMicrosAsNanos(tokens_.dur).value_or(-1) : 0,
         .position = static_cast<EventPosition>(tokens_.brace + 1 - origin_),
-        .sequence = integer(is_on_host ? tokens_.sequence : tokens_.collective_sequence),
-        .correlation = tokens_.correlation.empty() ? 0 : ParseId(tokens_.correlation),
-        .external_id = tokens_.external_id.empty() ? 0 : ParseId(tokens_.external_id),
-        .pid = Intern(tokens_.pid),
-        .tid = Intern(tokens_.tid),
+        .sequence = IntegerOr(is_on_host ? tokens_.sequence : tokens_.collective_sequence, -1),
+        .correlation = ParseId(tokens_.correlation),
+        .external_id = ParseId(tokens_.external_id),
+        .pid = InternLike(last_pid_, tokens_.pid),
+        .tid = InternLike(last_tid_, tokens_.tid),
         .name = Intern(tokens_.name),
         .args = args,
         .code = tokens_.triton_code.starts_with('"') ? Intern(tokens_.triton_code) : StringId{},
         .device = static_cast<int16_t>(std::in_range<int16_t>(device) ? device : -1),
         .kind = kind,
         .phase = phase,
-        .is_backward = integer(tokens_.forward_thread) > 0,
+        .is_backward = IntegerOr(tokens_.forward_thread, 0) > 0,
         .has_args_key = tokens_.has_args_key,
     });
   }
@@ -304,6 +317,8 @@ class EventDecoder::Parser {
   std::string recorded_;
   std::vector<bool> args_are_sound_;  // By token id.
   size_t pooled_bytes_ = 0;
+  StringId last_pid_{};
+  StringId last_tid_{};
   std::string category_;
   EventKind kind_of_category_ = EventKind::kOther;
 };

@@ -1,7 +1,6 @@
 #include "read/event_keys.h"
 
 #include <algorithm>
-#include <cctype>
 #include <utility>
 
 namespace tracecost::trace {
@@ -28,7 +27,9 @@ EventKind KindOfCategory(std::string_view category) {
       {"mtia_ccp_events", EventKind::kOtherAccelerator},
       {"hpu_op", EventKind::kOtherAccelerator},
   };
-  const auto same_letter = [](unsigned char c, char lower) { return std::tolower(c) == lower; };
+  const auto same_letter = [](char c, char lower) {
+    return (c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c) == lower;
+  };
   for (const auto& [name, kind] : kKinds) {
     if (std::ranges::equal(category, name, same_letter)) return kind;
   }

@@ -6,6 +6,8 @@
 #include <cstddef>
 #include <string_view>
 
+#include "digits.h"
+
 namespace tracecost::trace {
 
 inline bool IsJsonSpace(char c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t'; }
@@ -26,7 +28,7 @@ inline bool IsJsonNumber(std::string_view token) {
   const auto take = [&](char c) { return at != end && *at == c && (++at, true); };
   const auto take_digits = [&] {
     const char* first = at;
-    while (at != end && static_cast<unsigned char>(*at - '0') < 10) ++at;
+    at = SkipDigits(at, end);
     return at != first;
   };
   take('-');

@@ -135,10 +135,14 @@ GpuEvent TableBuilder::GpuRow(const DecodedEvent& event, int64_t end_ns, ThreadI
 }
 
 ThreadId TableBuilder::ThreadOf(const DecodedEvent& event) {
+  const auto is_its = [&](const Thread& thread) {
+    return thread.pid == event.pid && thread.tid == event.tid;
+  };
+  if (!trace_.threads.empty() && is_its(trace_.threads[last_thread_])) return last_thread_;
   const uint64_t key = static_cast<uint64_t>(event.pid) << 32 | static_cast<uint64_t>(event.tid);
   const auto [entry, is_new] = thread_ids_.try_emplace(key, trace_.threads.size());
   if (is_new) trace_.threads.push_back({event.pid, event.tid, 0});
-  return entry->second;
+  return last_thread_ = entry->second;
 }
 
 void TableBuilder::Finish(int threads) {
@@ -185,9 +189,9 @@ void TableBuilder::SortTables(int threads) {
   };
   const std::function<void()> sorts[] = {
       [&] { trace_.ops = SpanTable(std::move(ops_), strings); },
-      [&] { std::sort(trace_.runtime_calls.begin(), trace_.runtime_calls.end(), by_start); },
+      [&] { std::stable_sort(trace_.runtime_calls.begin(), trace_.runtime_calls.end(), by_start); },
       [&] { trace_.frames = SpanTable(std::move(frames_), strings); },
-      [&] { std::sort(trace_.gpu_events.begin(), trace_.gpu_events.end(), by_start); },
+      [&] { std::stable_sort(trace_.gpu_events.begin(), trace_.gpu_events.end(), by_start); },
       [&] { trace_.annotations = SpanTable(std::move(annotations_), strings); },
       [&] { trace_.modules = SpanTable(std::move(modules_), strings); },
   };

@@ -42,6 +42,7 @@ class TableBuilder {
   Column<Span> frames_;
   Column<DecodedEvent> edges_;  // `B` and `E` events.
   std::unordered_map<uint64_t, ThreadId> thread_ids_;
+  ThreadId last_thread_ = 0;
   DecodedRun::Counts counts_;
   uint64_t bad_durations_ = 0;
 };

@@ -1,0 +1,37 @@
+// Runs of decimal digits, eight at a time: a third of a trace's values are long numbers.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <cstring>
+
+namespace tracecost::trace {
+
+inline bool IsDigit(char c) { return static_cast<unsigned char>(c - '0') < 10; }
+
+// If eight digits start at `at`, sets `values` to their values, a byte each.
+inline bool LoadEightDigits(const char* at, const char* end, uint64_t& values) {
+  if (std::endian::native != std::endian::little || end - at < 8) return false;
+  std::memcpy(&values, at, sizeof values);
+  values ^= 0x3030303030303030;
+  return (((values + 0x7676767676767676) | values) & 0x8080808080808080) == 0;
+}
+
+inline const char* SkipDigits(const char* at, const char* end) {
+  for (uint64_t values = 0; LoadEightDigits(at, end, values);) at += 8;
+  while (at != end && IsDigit(*at)) ++at;
+  return at;
+}
+
+// Appends the digits at `at` to `number`, which may wrap, and returns their end.
+inline const char* AccumulateDigits(const char* at, const char* end, uint64_t& number) {
+  for (uint64_t values = 0; LoadEightDigits(at, end, values); at += 8) {
+    values = (values * 10 + (values >> 8)) & 0x00ff00ff00ff00ff;
+    values = (values * 100 + (values >> 16)) & 0x0000ffff0000ffff;
+    number = number * 100'000'000 + ((values * 10'000 + (values >> 32)) & 0xffffffff);
+  }
+  for (; at != end && IsDigit(*at); ++at) number = 10 * number + (*at - '0');
+  return at;
+}
+
+}  // namespace tracecost::trace
