@@ -3,9 +3,11 @@ project(tracecost VERSION 0.1.0 LANGUAGES CXX)
 
 option(TRACECOST_TESTS "Build the tests, where doctest is installed" ON)
 set(TRACECOST_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+option(TRACECOST_FUZZ "Build the libFuzzer program, which needs Clang" OFF)
 
 include(cmake/BuildSettings.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Unity.cmake)
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME runtime)
 add_subdirectory(libcost)

@@ -18,6 +18,10 @@ if(TRACECOST_SANITIZE)
   add_link_options(-fsanitize=${TRACECOST_SANITIZE})
 endif()
 
+if(TRACECOST_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
+
 find_program(CCACHE_PROGRAM ccache)
 if(CCACHE_PROGRAM AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   # The base folder lets checkouts in different places share cache entries.

@@ -1,5 +1,6 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cc)
 add_library(tracecost_cost STATIC ${sources})
+compile_by_folder(tracecost_cost)
 add_library(tracecost::cost ALIAS tracecost_cost)
 target_compile_features(tracecost_cost PUBLIC cxx_std_20)
 target_include_directories(tracecost_cost

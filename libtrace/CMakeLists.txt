@@ -1,5 +1,6 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cc)
 add_library(tracecost_trace STATIC ${sources})
+compile_by_folder(tracecost_trace)
 add_library(tracecost::trace ALIAS tracecost_trace)
 target_compile_features(tracecost_trace PUBLIC cxx_std_20)
 target_include_directories(tracecost_trace

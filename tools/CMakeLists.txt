@@ -6,6 +6,7 @@ include(${PROJECT_SOURCE_DIR}/cmake/EmbedPage.cmake)
 embed_page(${CMAKE_CURRENT_SOURCE_DIR}/html/assets ${CMAKE_CURRENT_BINARY_DIR}/page_template.cc)
 list(APPEND sources ${CMAKE_CURRENT_BINARY_DIR}/page_template.cc)
 add_library(tracecost_tools STATIC ${sources})
+compile_by_folder(tracecost_tools)
 target_include_directories(tracecost_tools PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(tracecost_tools
   PUBLIC tracecost::cost tracecost::trace fmt::fmt PkgConfig::re2 PkgConfig::rapidjson Threads::Threads

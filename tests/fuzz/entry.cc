@@ -1,8 +1,47 @@
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <map>
+
 #include "tests/fuzz/fuzz.h"
+#include "tests/support/scratch_folder.h"
+#include "tracecost/trace/error.h"
+
+namespace tracecost::fuzz {
+namespace {
+
+using Target = void (*)(std::string_view);
+
+Target ChosenTarget() {
+  const std::map<std::string_view, Target> targets = {
+      {"trace", FuzzTrace},   {"log", FuzzLog},
+      {"inputs", FuzzInputs}, {"expression", FuzzExpression},
+      {"table", FuzzTable},   {"profile", FuzzProfile},
+      {"plan", FuzzPlan}};
+  const char* name = std::getenv("TRACECOST_FUZZ_TARGET");
+  Require(name != nullptr && targets.contains(name), "TRACECOST_FUZZ_TARGET names a target");
+  return targets.at(name);
+}
+
+}  // namespace
+
+std::string AsFile(std::string_view data) {
+  static const test::ScratchFolder folder;
+  return folder.Write("input", data);
+}
+
+void Require(bool condition, const char* promise) {
+  if (condition) return;
+  std::fprintf(stderr, "not true: %s\n", promise);
+  std::abort();
+}
+
+}  // namespace tracecost::fuzz
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  static const auto target = tracecost::fuzz::ChosenTarget();
   try {
-    tracecost::fuzz::Exercise({reinterpret_cast<const char*>(data), size});
+    target({reinterpret_cast<const char*>(data), size});
   } catch (const tracecost::Error&) {
     // A refusal with a message is a right answer to bad input.
   }

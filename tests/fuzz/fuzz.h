@@ -1,31 +1,24 @@
-// What the libFuzzer targets share. scripts/fuzz builds and runs them.
+// The libFuzzer targets. scripts/fuzz builds and runs them.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <cstdio>
-#include <cstdlib>
 #include <string>
 #include <string_view>
 
-#include "tests/support/scratch_folder.h"
-#include "tracecost/trace/error.h"
-
 namespace tracecost::fuzz {
 
-// Each target defines this. It may throw Error, and nothing else.
-void Exercise(std::string_view data);
+// Each may throw Error, and nothing else.
+void FuzzTrace(std::string_view data);
+void FuzzLog(std::string_view data);
+void FuzzInputs(std::string_view data);
+void FuzzExpression(std::string_view data);
+void FuzzTable(std::string_view data);
+void FuzzProfile(std::string_view data);
+void FuzzPlan(std::string_view data);
 
 // The path of a file that holds `data`, until the next call.
-inline std::string AsFile(std::string_view data) {
-  static const test::ScratchFolder folder;
-  return folder.Write("input", data);
-}
+std::string AsFile(std::string_view data);
 
-inline void Require(bool condition, const char* promise) {
-  if (condition) return;
-  std::fprintf(stderr, "broken promise: %s\n", promise);
-  std::abort();
-}
+// Aborts, so that libFuzzer keeps the input.
+void Require(bool condition, const char* promise);
 
 }  // namespace tracecost::fuzz

@@ -12,7 +12,7 @@ namespace {
 
 constexpr double kMaxFigure = 1e9;
 constexpr double kMaxKnots = 256;
-constexpr double kMaxResidual = 10;
+constexpr double kMaxStoredResidual = 10;
 
 using Node = JsonNode;
 
@@ -31,7 +31,7 @@ cost::ResidualGrid ReadGrid(const Node& node, cost::Family family) {
     size *= grid.axes.back().knots;
   }
   for (const Node& value : node["values"].Items()) {
-    grid.values.push_back(value.Number(-kMaxResidual, kMaxResidual));
+    grid.values.push_back(value.Number(-kMaxStoredResidual, kMaxResidual));
   }
   if (grid.values.size() != size) node["values"].Fail(fmt::format("expected {} values", size));
   return grid;

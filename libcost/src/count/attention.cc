@@ -11,7 +11,7 @@ namespace {
 enum class Layout : uint8_t { kHeadsFirst, kSequenceFirst };
 
 // Where a spelling keeps its arguments. q, k and v come first, after grad_out if it is backward.
-struct Form {
+struct AttentionForm {
   Layout layout = Layout::kHeadsFirst;
   bool backward = false;
   size_t causal = kAbsent;
@@ -36,7 +36,8 @@ AttentionShape DenseShape(const Tensor& q, const Tensor& k, Layout layout) {
 }
 
 // The most work that a packed batch can be: its tokens, in sequences of the longest length.
-AttentionShape PackedShape(const Inputs& in, const Form& form, const Tensor& q, const Tensor& k) {
+AttentionShape PackedShape(const Inputs& in, const AttentionForm& form, const Tensor& q,
+                           const Tensor& k) {
   const int64_t longest_q = in.integer(form.longest).value_or(0);
   const int64_t longest_k = in.integer(form.longest + 1).value_or(0);
   Require(longest_q > 0 && longest_k > 0, "the lengths of the sequences were not recorded");
@@ -48,7 +49,7 @@ AttentionShape PackedShape(const Inputs& in, const Form& form, const Tensor& q, 
           .seq_kv = std::min(longest_k, ElementsIn(k.dims, 0, Axis(k, -2)))};
 }
 
-bool IsCausal(const Inputs& in, const Form& form) {
+bool IsCausal(const Inputs& in, const AttentionForm& form) {
   if (const auto flag = in.number(form.causal)) return *flag != 0;
   if (in.kind(form.causal) == Argument::Kind::kScalar) {
     in.Infer("no causal mask, as the flag was not recorded");
@@ -56,7 +57,7 @@ bool IsCausal(const Inputs& in, const Form& form) {
   return false;
 }
 
-void ApplyMasks(const Inputs& in, const Form& form, AttentionShape& shape) {
+void ApplyMasks(const Inputs& in, const AttentionForm& form, AttentionShape& shape) {
   shape.causal = IsCausal(in, form);
   // PyTorch's own ops put the diagonal at the top left, where the later keys are never seen.
   const bool top_left = form.layout == Layout::kHeadsFirst ||
@@ -70,7 +71,7 @@ void ApplyMasks(const Inputs& in, const Form& form, AttentionShape& shape) {
   if (right >= 0 && left < shape.seq_kv) shape.window = Sum(Sum(left, right), 1);
 }
 
-Work Attend(const Inputs& in, const Form& form) {
+Work Attend(const Inputs& in, const AttentionForm& form) {
   const size_t first = form.backward ? 1 : 0;
   const Tensor& q = in.tensor(first);
   const Tensor& k = in.tensor(first + 1);
@@ -108,7 +109,7 @@ Work Attend(const Inputs& in, const Form& form) {
   return work;
 }
 
-Formula Attention(const Form& form) {
+Formula Attention(const AttentionForm& form) {
   return [form](const Inputs& in) { return Attend(in, form); };
 }
 
@@ -133,7 +134,7 @@ void AddAttention(FormulaTable& table) {
   constexpr Category kAttention = Category::kAttention;
   constexpr Layout kHeads = Layout::kHeadsFirst;
   constexpr Layout kSequence = Layout::kSequenceFirst;
-  const auto add = [&](std::string_view names, const Form& form) {
+  const auto add = [&](std::string_view names, const AttentionForm& form) {
     table.Add(names, kAttention, Attention(form));
   };
   table.AddComposite("scaled_dot_product_attention _scaled_dot_product_attention_math", kAttention,

@@ -7,7 +7,7 @@
 namespace tracecost::cost {
 namespace {
 
-struct Form {
+struct CollectiveForm {
   Collective kind = Collective::kAllReduce;
   size_t input = 0;
   size_t output = kAbsent;  // A gather's or scatter's, whose size gives the group's.
@@ -25,7 +25,7 @@ double MessageBytes(const Inputs& in, size_t position) {
 // The legacy functional ops end with (tag, ranks, group_size).
 constexpr size_t kLast = kAbsent - 1;
 
-int GroupSize(const Inputs& in, const Form& form, double input_bytes) {
+int GroupSize(const Inputs& in, const CollectiveForm& form, double input_bytes) {
   if (form.kind == Collective::kSendRecv) return 2;
   double ranks = in.number(form.group_size == kLast ? in.size() - 1 : form.group_size).value_or(0);
   if (ranks == 0 && in.FindTensor(form.output) != nullptr) {
@@ -40,7 +40,7 @@ int GroupSize(const Inputs& in, const Form& form, double input_bytes) {
   return static_cast<int>(ranks);
 }
 
-Formula Communicate(const Form& form) {
+Formula Communicate(const CollectiveForm& form) {
   return [form](const Inputs& in) {
     const double bytes = MessageBytes(in, form.input);
     if (bytes == 0) return NoKernel();
@@ -55,7 +55,7 @@ Formula Communicate(const Form& form) {
 void AddCollectives(FormulaTable& table) {
   using enum Collective;
   const auto add = [&](std::string_view scope, std::initializer_list<const char*> names,
-                       const Form& form) {
+                       const CollectiveForm& form) {
     for (const char* name : names) {
       table.Add(std::string(scope) + name, Category::kCollective, Communicate(form));
     }

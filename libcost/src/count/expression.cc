@@ -22,14 +22,14 @@ constexpr int kMaxDepth = 64;
 
 using Arguments = std::span<const double>;
 
-int64_t Whole(double value) {
+int64_t WholeNumber(double value) {
   Require(value == std::floor(value) && std::abs(value) < 0x1p31, "an index is not a whole number");
   return static_cast<int64_t>(value);
 }
 
 size_t Position(double value) {
   Require(value >= 0, "an input's position is negative");
-  return Whole(value);
+  return WholeNumber(value);
 }
 
 template <typename Measure>
@@ -65,7 +65,7 @@ struct Function {
 constexpr Function kFunctions[] = {
     {"dim", 2, 2,
      [](const Inputs& in, Arguments at) -> double {
-       return Dim(in.tensor(Position(at[0])), Whole(at[1]));
+       return Dim(in.tensor(Position(at[0])), WholeNumber(at[1]));
      }},
     {"numel", 1, 1, [](const Inputs& in, Arguments at) { return SumOver(in, at[0], Elements); }},
     {"rank", 1, 1,

@@ -7,12 +7,12 @@
 namespace tracecost::cost {
 namespace {
 
-enum class Result : uint8_t { kSame, kWidened, kBool, kIndex, kWithIndex, kPair };
+enum class Reduced : uint8_t { kSame, kWidened, kBool, kIndex, kWithIndex, kPair };
 
 struct Reduction {
   size_t dims = 1;
   size_t dtype = kAbsent;
-  Result result = Result::kSame;
+  Reduced result = Reduced::kSame;
   double flops = 1;  // For each element read.
 };
 
@@ -41,7 +41,7 @@ Work Reduce(const Inputs& in, Reduction spec) {
   if (Elements(input) == 0) return NoKernel();
   // The overload without dimensions, (self, dtype) or (self, unbiased), has a scalar in their
   // place.
-  if (in.size() == 2 && spec.dims == 1 && spec.result != Result::kIndex) {
+  if (in.size() == 2 && spec.dims == 1 && spec.result != Reduced::kIndex) {
     if (spec.dtype != kAbsent) spec.dtype = 1;
     spec.dims = kAbsent;
   }
@@ -49,20 +49,20 @@ Work Reduce(const Inputs& in, Reduction spec) {
   if (length == 0) in.Infer("a small result, as the reduced dimensions were not recorded");
   const int64_t results = length == 0 ? 1 : Elements(input) / length;
 
-  DType dtype = spec.result == Result::kWidened ? Widened(input.dtype) : input.dtype;
-  if (spec.result == Result::kBool) dtype = DType::kBool;
-  if (spec.result == Result::kIndex) dtype = DType::kInt64;
+  DType dtype = spec.result == Reduced::kWidened ? Widened(input.dtype) : input.dtype;
+  if (spec.result == Reduced::kBool) dtype = DType::kBool;
+  if (spec.result == Reduced::kIndex) dtype = DType::kInt64;
   Traffic traffic;
   traffic.Read(input).Write(results, in.DTypeOr(spec.dtype, dtype));
-  if (spec.result == Result::kPair) traffic.Write(results, dtype);
-  if (spec.result == Result::kWithIndex && in.size() > 2) traffic.Write(results, DType::kInt64);
+  if (spec.result == Reduced::kPair) traffic.Write(results, dtype);
+  if (spec.result == Reduced::kWithIndex && in.size() > 2) traffic.Write(results, DType::kInt64);
   return traffic.Stream(Access::kReduction, spec.flops * Elements(input), input.dtype, length);
 }
 
 // max and min also name the pointwise choice between two tensors.
 Work Extreme(const Inputs& in) {
   const Tensor* other = in.FindTensor(1);
-  if (other == nullptr) return Reduce(in, {.result = Result::kWithIndex});
+  if (other == nullptr) return Reduce(in, {.result = Reduced::kWithIndex});
   Op choice = in.op();
   choice.name = "aten::maximum";
   const Answer<Work> work = CountWork(choice);
@@ -193,16 +193,16 @@ void AddReductions(FormulaTable& table) {
   const auto add = [&](std::string_view names, const Reduction& spec) {
     table.Add(names, kReduction, [spec](const Inputs& in) { return Reduce(in, spec); });
   };
-  add("sum nansum prod", {1, 3, Result::kWidened});
+  add("sum nansum prod", {1, 3, Reduced::kWidened});
   add("mean nanmean", {1, 3});
   add("amax amin", {});
   add("logsumexp", {.flops = 4});
-  add("all any _is_all_true _is_any_true", {.result = Result::kBool});
-  add("argmax argmin count_nonzero", {.result = Result::kIndex});
-  add("median nanmedian mode", {.result = Result::kWithIndex});
-  add("aminmax _aminmax", {.result = Result::kPair, .flops = 2});
+  add("all any _is_all_true _is_any_true", {.result = Reduced::kBool});
+  add("argmax argmin count_nonzero", {.result = Reduced::kIndex});
+  add("median nanmedian mode", {.result = Reduced::kWithIndex});
+  add("aminmax _aminmax", {.result = Reduced::kPair, .flops = 2});
   add("var std", {.flops = 3});
-  add("var_mean std_mean", {.result = Result::kPair, .flops = 3});
+  add("var_mean std_mean", {.result = Reduced::kPair, .flops = 3});
   add("linalg_vector_norm norm", {.dims = 2, .dtype = 4, .flops = 2});
   table.Add("max min", kReduction, Extreme);
   table.Add("equal", kReduction, Equal);

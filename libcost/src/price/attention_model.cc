@@ -6,6 +6,7 @@
 
 namespace tracecost::cost {
 namespace {
+namespace attention_model {
 
 enum : uint8_t {
   kLaunchUs,
@@ -191,8 +192,10 @@ Features FeaturesOf(const Problem& problem) {
           Log2(batch * shape.heads_kv)};
 }
 
+}  // namespace attention_model
 }  // namespace
 
-const PhysicalModel kAttentionModel = {kConstants, kFeatureNames, Micros, FeaturesOf};
+const PhysicalModel kAttentionModel = {attention_model::kConstants, attention_model::kFeatureNames,
+                                       attention_model::Micros, attention_model::FeaturesOf};
 
 }  // namespace tracecost::cost

@@ -6,6 +6,7 @@
 
 namespace tracecost::cost {
 namespace {
+namespace collective_model {
 
 enum : uint8_t {
   kBaseScale,  // These three have one entry per protocol.
@@ -118,8 +119,11 @@ Features FeaturesOf(const Problem& problem) {
           bytes - ranks};
 }
 
+}  // namespace collective_model
 }  // namespace
 
-const PhysicalModel kCollectiveModel = {kConstants, kFeatureNames, Micros, FeaturesOf};
+const PhysicalModel kCollectiveModel = {collective_model::kConstants,
+                                        collective_model::kFeatureNames, collective_model::Micros,
+                                        collective_model::FeaturesOf};
 
 }  // namespace tracecost::cost

@@ -7,6 +7,7 @@
 
 namespace tracecost::cost {
 namespace {
+namespace gemm_model {
 
 enum : uint8_t {
   kLaunchUs,
@@ -246,8 +247,10 @@ Features FeaturesOf(const Problem& problem) {
           empty_rows};
 }
 
+}  // namespace gemm_model
 }  // namespace
 
-const PhysicalModel kGemmModel = {kConstants, kFeatureNames, Micros, FeaturesOf};
+const PhysicalModel kGemmModel = {gemm_model::kConstants, gemm_model::kFeatureNames,
+                                  gemm_model::Micros, gemm_model::FeaturesOf};
 
 }  // namespace tracecost::cost

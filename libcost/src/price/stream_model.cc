@@ -3,6 +3,7 @@
 
 namespace tracecost::cost {
 namespace {
+namespace stream_model {
 
 enum : uint8_t {
   kLaunchUs,
@@ -51,8 +52,10 @@ double Micros(const Problem& problem, Constants c, Estimate* reasoning) {
 
 Features FeaturesOf(const Problem& problem) { return {Log2(problem.work.bytes)}; }
 
+}  // namespace stream_model
 }  // namespace
 
-const PhysicalModel kStreamModel = {kConstants, kFeatureNames, Micros, FeaturesOf};
+const PhysicalModel kStreamModel = {stream_model::kConstants, stream_model::kFeatureNames,
+                                    stream_model::Micros, stream_model::FeaturesOf};
 
 }  // namespace tracecost::cost

@@ -4,6 +4,7 @@
 
 namespace tracecost::cost {
 namespace {
+namespace transfer_model {
 
 enum : uint8_t { kLatencyUs, kLinkEfficiency };
 
@@ -25,8 +26,10 @@ double Micros(const Problem& problem, Constants c, Estimate* reasoning) {
 
 Features FeaturesOf(const Problem& problem) { return {Log2(problem.work.bytes)}; }
 
+}  // namespace transfer_model
 }  // namespace
 
-const PhysicalModel kTransferModel = {kConstants, kFeatureNames, Micros, FeaturesOf};
+const PhysicalModel kTransferModel = {transfer_model::kConstants, transfer_model::kFeatureNames,
+                                      transfer_model::Micros, transfer_model::FeaturesOf};
 
 }  // namespace tracecost::cost

@@ -15,7 +15,6 @@ namespace tracecost::trace {
 namespace {
 
 constexpr std::string_view kEventsKey = "\"traceEvents\"";
-constexpr size_t kNowhere = std::string_view::npos;
 constexpr size_t kFirstRead = size_t{1} << 16;
 // Each costs a scan of all the text before or after it.
 constexpr int kMaxRetries = 8;

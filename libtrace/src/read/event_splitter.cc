@@ -14,7 +14,6 @@ namespace tracecost::trace {
 namespace {
 
 constexpr std::string_view kSeparators = ", \n\r\t";
-constexpr size_t kNowhere = std::string_view::npos;
 
 class Splitter {
  public:

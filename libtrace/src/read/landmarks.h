@@ -6,6 +6,8 @@
 
 namespace tracecost::trace {
 
+inline constexpr size_t kNowhere = std::string_view::npos;
+
 // How far past a place these functions may read, beyond white space.
 inline constexpr size_t kMaxKeyBytes = 200;
 
