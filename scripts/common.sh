@@ -56,3 +56,18 @@ configure() {
 build() {
   cmake --build "$1" --parallel "$(nproc)" --target "${@:2}"
 }
+
+# configure_sanitized address,undefined | thread: sets up build-address or build-thread.
+# The first is built with Clang and coverage counters, so that the fuzzers can share it.
+configure_sanitized() {
+  install_packages checks
+  local fuzz=OFF
+  if [[ $1 == address* ]]; then fuzz=ON; fi
+  configure "build-${1%%,*}" -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_BUILD_TYPE=None \
+    -DTRACECOST_SANITIZE="$1" -DTRACECOST_FUZZ=$fuzz
+}
+
+# Sanitizers of older compilers can't cope with the address randomisation of newer kernels.
+with_fixed_addresses() {
+  if setarch -R true 2>/dev/null; then setarch -R "$@"; else "$@"; fi
+}

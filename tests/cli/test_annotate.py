@@ -195,3 +195,9 @@ def test_corpus_traces_keep_all_they_had_and_add_up(tracecost, corpus, corpus_tr
     )
     assert attributed >= float(expected["attributed_us"]) - 0.01
     assert without_added_args(document) == load(gzip.decompress(corpus_trace.read_bytes()))
+
+
+def test_nothing_in_the_sample_is_counted_above_the_peak(tracecost, sample):
+    document = annotated(tracecost, sample[0], "--log", sample[1])
+    figures = [event["args"]["tracecost"] for event in gpu_events(document)]
+    assert [one["op"] for one in figures if one["measured_us"] < one["bound_us"]] == []

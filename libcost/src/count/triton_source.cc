@@ -148,6 +148,12 @@ class BodyReader {
     std::string_view words = value;
     const std::string_view first = TakeWord(words);
     const std::string_view index = IsLoopIndex(name) ? name : first;
+    // A range by another name may be stepped through a whole buffer.
+    if (!IsLoopIndex(name) && Contains(value, "tl.arange(") && variables_.size() < kMaxVariables) {
+      depends_[std::string(name)] = Variables().set(variables_.size());
+      variables_.push_back({std::string(name)});
+      return;
+    }
     if (!IsLoopIndex(index) || Contains(name, "mask") || variables_.size() == kMaxVariables) {
       depends_[std::string(name)] = DependenciesOf(value);
       return;

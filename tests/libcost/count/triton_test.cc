@@ -89,6 +89,17 @@ TEST_CASE("dynamic sizes come from each call") {
   CHECK_FALSE(CountWork(Kernel("triton_red_fused_embedding_sum_0", {}, {kDynamicLookup})));
 }
 
+TEST_CASE("an address that is stepped without a loop index reaches the whole buffer") {
+  const char* source = R"(def triton_(in_ptr0, out_ptr0, xnumel):
+    xnumel = 11
+    xindex = tl.arange(0, XBLOCK)
+    rows = tl.arange(0, 4)
+    tmp0 = tl.load(in_ptr0 + (xindex + 11*(offset + rows)), None)
+    tl.store(out_ptr0 + (xindex), tmp0, None)
+)";
+  CHECK(Counted(Kernel("triton_", {Bf16({7, 11}), Bf16({11})}, {source})).bytes == 2 * (77 + 11));
+}
+
 TEST_CASE("inductor's own counts come first") {
   const Work work = Counted(Kernel("triton_poi_fused_add_0", kBiasInputs, {"", 500, 154}));
   CHECK(work.bytes == 500);
