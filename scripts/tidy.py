@@ -1,8 +1,9 @@
-"""Runs clang-tidy on all cores, and skips each file that passed before with the same headers."""
+"""Runs clang-tidy on all cores, and skips each unit that passed before with the same text."""
 
 import argparse
 import functools
 import hashlib
+import json
 import os
 import re
 import subprocess
@@ -24,13 +25,31 @@ def fingerprint(source: Path, settings: bytes) -> str:
     files = [source]
     for file in files:
         files += [header for header in direct_includes(file) if header not in files]
-    return hashlib.sha256(settings + b"\0".join(file.read_bytes() for file in files)).hexdigest()
+    text = b"\0".join(file.read_bytes() for file in files).replace(bytes(Path.cwd()), b"")
+    return hashlib.sha256(settings + text).hexdigest()
+
+
+def units_of(sources: list[Path], build: Path) -> list[Path]:
+    """The build's unit for each source, or the source itself if the build leaves it out."""
+    unit_of = {}
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        unit = Path(entry["file"])
+        if unit.parent.name == "Unity":
+            unit_of |= {source.resolve(): unit for source in direct_includes(unit)}
+    units = {unit_of.get(source.resolve(), source) for source in sources}
+    return sorted(units, key=lambda unit: -len(direct_includes(unit)))
 
 
 def passes(source: Path, build: Path, stamp: Path) -> bool:
     if stamp.exists():
         return True
-    command = ["clang-tidy", "--quiet", "-p", str(build), "--extra-arg=-w", str(source)]
+    flags = [
+        "-w",
+        "-ferror-limit=0",
+        *(f"-I{Path(folder).resolve()}" for folder in INCLUDE_FOLDERS),
+    ]
+    command = ["clang-tidy", "--quiet", "--config-file=.clang-tidy", "-p", str(build), str(source)]
+    command += [f"--extra-arg={flag}" for flag in flags]
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode == 0:
         stamp.touch()
@@ -54,8 +73,8 @@ def main() -> int:
         return passes(source, options.build, options.cache / fingerprint(source, settings))
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = list(pool.map(check, options.sources))
-    print(f"clang-tidy: {sum(results)} of {len(results)} files are clean")
+        results = list(pool.map(check, units_of(options.sources, options.build)))
+    print(f"clang-tidy: {sum(results)} of {len(results)} units are clean")
     return 0 if all(results) else 1
 
 

@@ -12,7 +12,7 @@ namespace {
 
 constexpr size_t kMostReasons = 8;
 
-std::string NameOf(replay::StopCause cause) {
+std::string StopCauseName(replay::StopCause cause) {
   constexpr std::array kNames = {"stable", "count", "time"};
   return kNames.at(static_cast<size_t>(cause));
 }
@@ -69,7 +69,7 @@ void AddOutcomeCells(const replay::Outcome& outcome, std::vector<Cell>& cells) {
       timing.median_us,        timing.mean_us,
       timing.min_us,           timing.end_to_end_us,
       timing.spread,           int64_t{timing.samples},
-      int64_t{timing.dropped}, NameOf(timing.stopped),
+      int64_t{timing.dropped}, StopCauseName(timing.stopped),
       timing.launch_excluded,  timing.clock_mhz > 0 ? Cell(timing.clock_mhz) : Cell()};
   const bool timed = outcome.status == replay::Status::kReplayed;
   for (const Cell& figure : figures) cells.push_back(timed ? figure : Cell());

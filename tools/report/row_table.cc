@@ -22,7 +22,7 @@ struct Field {
 };
 
 Cell Scaled(Figure value, double divisor) { return value ? Cell(*value / divisor) : Cell(); }
-Cell ShareOf(Figure part, double whole) { return whole > 0 ? Scaled(part, whole) : Cell(); }
+Cell ShareCell(Figure part, double whole) { return whole > 0 ? Scaled(part, whole) : Cell(); }
 Cell JsonCell(const std::string& json) { return json.empty() ? Cell() : Cell(RawJson{json}); }
 Cell IfCalled(const Row& row, double value) { return row.sums.count > 0 ? Cell(value) : Cell(); }
 
@@ -119,7 +119,7 @@ class Layout {
           [](const Row& row) { return ToMicros(row.sums.cpu_ns); });
     }
     Add("share", If(on_gpu(), "share"), Unit::kShare, alike() ? 7 : 4,
-        [&totals](const Row& row) { return ShareOf(row.sums.measured_ns, totals.measured_ns); });
+        [&totals](const Row& row) { return ShareCell(row.sums.measured_ns, totals.measured_ns); });
     if (totals.replayed_us.calls > 0) {
       Add("replayed_us", "replayed", kTime, 0,
           [](const Row& row) { return CellOf(row.sums.replayed_us.value()); });
@@ -130,7 +130,7 @@ class Layout {
         [](const Row& row) { return CellOf(row.sums.estimate_us.value()); });
     if (!on_gpu()) {
       Add("estimate_share", If(estimated(), "share"), Unit::kShare, 2, [&totals](const Row& row) {
-        return ShareOf(row.sums.estimate_us.value(), totals.estimate_us.sum);
+        return ShareCell(row.sums.estimate_us.value(), totals.estimate_us.sum);
       });
     }
     Add("bound_us", "", kTime, 0, [](const Row& row) { return CellOf(row.sums.bound_us.value()); });
@@ -150,7 +150,7 @@ class Layout {
     Add("flops", If(lists_flops, "FLOPs"), Unit::kFlops, 0,
         [](const Row& row) { return CellOf(row.sums.flops.value()); });
     Add("flops_share", If(lists_flops, "of all"), Unit::kShare, 2,
-        [&totals](const Row& row) { return ShareOf(row.sums.flops.value(), totals.flops.sum); });
+        [&totals](const Row& row) { return ShareCell(row.sums.flops.value(), totals.flops.sum); });
     Add("bytes", If(totals.bytes.calls > 0 && !rated(), "bytes"), Unit::kBytes, 5,
         [](const Row& row) { return CellOf(row.sums.bytes.value()); });
     Add("tflops", If(lists_rates, "TFLOP/s"), Unit::kCount, 6,

@@ -48,7 +48,7 @@ double Value(const Inputs& in, Arguments at) {
   return in.op().inputs[position].values[entry];
 }
 
-double Bytes(const Inputs& in, Arguments at) {
+double BytesOfInputs(const Inputs& in, Arguments at) {
   if (at.empty()) return InputBytes(in);
   const size_t position = Position(at[0]);
   const bool is_none = position < in.size() && in.kind(position) == Argument::Kind::kNone;
@@ -76,7 +76,7 @@ constexpr Function kFunctions[] = {
      [](const Inputs& in, Arguments at) {
        return ElementBytes(in.tensors(Position(at[0])).front().dtype);
      }},
-    {"bytes", 0, 1, Bytes},
+    {"bytes", 0, 1, BytesOfInputs},
     {"value", 1, 2, Value},
     {"min", 2, 16, [](const Inputs&, Arguments all) { return std::ranges::min(all); }},
     {"max", 2, 16, [](const Inputs&, Arguments all) { return std::ranges::max(all); }},

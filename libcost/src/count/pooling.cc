@@ -14,7 +14,7 @@ struct Window {
   bool writes_indices = false;
 };
 
-int64_t Along(const std::optional<Dims>& list, size_t axis, int64_t fallback) {
+int64_t AlongAxis(const std::optional<Dims>& list, size_t axis, int64_t fallback) {
   return list ? (*list)[std::min(axis, list->size() - 1)] : fallback;
 }
 
@@ -25,11 +25,11 @@ int64_t Planes(const Tensor& input, size_t axes) {
 }
 
 int64_t WindowsAlong(const Inputs& in, const Window& at, size_t axis, int64_t size) {
-  const int64_t kernel = Along(in.integers(1), axis, 1);
-  const int64_t stride = Along(in.integers(2), axis, kernel);
-  const int64_t padding = Along(in.integers(3), axis, 0);
+  const int64_t kernel = AlongAxis(in.integers(1), axis, 1);
+  const int64_t stride = AlongAxis(in.integers(2), axis, kernel);
+  const int64_t padding = AlongAxis(in.integers(3), axis, 0);
   Require(kernel > 0 && stride > 0, "a window's size or stride is not positive");
-  const int64_t reach = Sum(Product({Along(in.integers(at.dilation), axis, 1), kernel - 1}), 1);
+  const int64_t reach = Sum(Product({AlongAxis(in.integers(at.dilation), axis, 1), kernel - 1}), 1);
   const int64_t room = Sum(size, Product({2, padding})) - reach;
   Require(room >= 0, "the window is larger than the padded input");
   const int64_t whole = room / stride + 1;
@@ -60,7 +60,7 @@ Formula Pool(const Window& at) {
     for (size_t axis = 0; axis < at.axes; ++axis) {
       const int64_t size = input.dims[input.dims.size() - at.axes + axis];
       outputs = Product({outputs, WindowsAlong(in, at, axis, size)});
-      taps *= Along(kernel, axis, 1);
+      taps *= AlongAxis(kernel, axis, 1);
     }
     return Resampled(in, outputs, at.writes_indices, taps * outputs);
   };
@@ -74,7 +74,7 @@ Formula Resize(size_t axes, double taps, bool writes_indices = false) {
     int64_t outputs =
         size ? Planes(input, axes) : Product(in.OutputDims("the output size was not recorded"));
     for (size_t axis = 0; size && axis < axes; ++axis) {
-      outputs = Product({outputs, Along(size, axis, 1)});
+      outputs = Product({outputs, AlongAxis(size, axis, 1)});
     }
     const double flops = taps > 0 ? 2 * (taps - 1) * outputs : Elements(input);
     return Resampled(in, outputs, writes_indices, flops);
