@@ -17,7 +17,7 @@ using Lines = std::vector<std::string>;
 constexpr std::string_view kShapesRemedy =
     "Profile with record_shapes=True to get FLOPs, bytes and estimates.";
 constexpr std::string_view kSourceRemedy =
-    "Run with TORCH_LOGS=output_code (and TORCHINDUCTOR_FORCE_DISABLE_CACHES=1), and pass that log "
+    "Run with TORCH_LOGS=output_code, and pass that log "
     "with --log.";
 
 struct Part {

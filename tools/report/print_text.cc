@@ -40,7 +40,7 @@ std::string CodeBlock(std::string_view code) {
 }
 
 std::string SavingOf(const Finding& finding, const Timeline& timeline) {
-  const std::string saving = FormatMicros(finding.saving_us);
+  std::string saving = FormatMicros(finding.saving_us);
   if (timeline.span_ns == 0) return saving;
   return fmt::format("{}, {} of the span", saving,
                      FormatShare(finding.saving_us / ToMicros(timeline.span_ns)));

@@ -5,7 +5,7 @@
 
 namespace tracecost::trace {
 
-Definition& Catalog::Add(std::string code, std::string origin) {
+Definition& Catalog::Add(const std::string& code, std::string origin) {
   ++additions_;
   if (const auto known = by_code_.find(code); known != by_code_.end()) return *known->second;
   Definition parsed = ParseDefinition(ToValidUtf8(code));

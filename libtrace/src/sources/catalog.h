@@ -24,7 +24,7 @@ class Catalog {
   Catalog& operator=(const Catalog&) = delete;
 
   // Returns the block's definition, which is parsed and indexed unless it is known.
-  Definition& Add(std::string code, std::string origin);
+  Definition& Add(const std::string& code, std::string origin);
   // The same for a bare source, whose hash is its file's name.
   Definition& AddFile(std::string code, const std::string& path);
   void AddProfile(const std::string& name, const InductorProfile& profile);

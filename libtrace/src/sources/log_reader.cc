@@ -91,6 +91,13 @@ class LogReader {
   template <typename Text>
   using Key = std::tuple<Text, std::optional<int>, Text, bool>;
 
+  struct KeyOrder {
+    using is_transparent = void;
+    bool operator()(const Key<std::string_view>& a, const Key<std::string_view>& b) const {
+      return a < b;
+    }
+  };
+
   static Key<std::string_view> KeyOf(const LogLine& line) {
     return {line.launcher, line.rank, line.process, line.has_logger_prefix};
   }
@@ -193,7 +200,7 @@ class LogReader {
 
   const std::string& name_;
   Catalog& catalog_;
-  std::map<Key<std::string>, Process, std::less<>> processes_;
+  std::map<Key<std::string>, Process, KeyOrder> processes_;
 };
 
 }  // namespace

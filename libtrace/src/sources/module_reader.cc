@@ -55,8 +55,7 @@ void ModuleReader::ReadAotId(std::string_view id) {
 }
 
 Definition& ModuleReader::Store(Block block) {
-  Definition& kernel =
-      catalog_.Add(std::move(block.code), fmt::format("{}:{}", file_name_, block.first_line));
+  Definition& kernel = catalog_.Add(block.code, fmt::format("{}:{}", file_name_, block.first_line));
   kernel.is_complete = block.is_complete;
   kernel.graphs.insert(graph_);
   kernels_.push_back(&kernel);
