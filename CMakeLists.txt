@@ -13,6 +13,11 @@ set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME runtime)
 add_subdirectory(libcost)
 add_subdirectory(libtrace)
 add_subdirectory(tools)
+if(TRACECOST_FUZZ)
+  # The fuzzers spend their time here. Optimising all the rest would double the build's.
+  target_compile_options(tracecost_cost PRIVATE -O1)
+  target_compile_options(tracecost_trace PRIVATE -O1)
+endif()
 include(cmake/Install.cmake)
 
 if(TRACECOST_TESTS)

@@ -40,7 +40,7 @@ foreach(library cost trace)
     COMPONENT development)
   install(DIRECTORY lib${library}/include/ TYPE INCLUDE COMPONENT development)
 endforeach()
-write_basic_package_version_file(tracecost-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(tracecost-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/tracecost-config.cmake ${PROJECT_BINARY_DIR}/tracecost-config-version.cmake
   DESTINATION ${package_folder} COMPONENT development)
 

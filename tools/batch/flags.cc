@@ -7,6 +7,7 @@
 #include "tools/batch/logs.h"
 #include "tools/batch/memory.h"
 #include "tools/batch/output_folder.h"
+#include "tools/calibration/profile.h"
 #include "tools/cli/command_line.h"
 #include "tracecost/trace/parallel.h"
 
@@ -37,7 +38,7 @@ std::string HashOfSettings(const Words& arguments) {
   Words files;
   for (const std::string& argument : arguments) {
     text += '\0' + argument;
-    const std::string value = argument.substr(argument.find('=') + 1);
+    const std::string value = ProfilePathOf(argument.substr(argument.find('=') + 1));
     std::error_code error;
     if (!argument.starts_with("--log=") && std::filesystem::is_regular_file(value, error)) {
       files.push_back(value);

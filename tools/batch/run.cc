@@ -1,7 +1,6 @@
 #include "tools/batch/run.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -16,6 +15,7 @@
 #include "tools/output/console.h"
 #include "tools/output/units.h"
 #include "tools/report/row_table.h"
+#include "tools/system/temporary_folder.h"
 
 namespace tracecost::batch {
 namespace {
@@ -23,20 +23,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr size_t kMaxLinesOfAKind = 10;
-
-// Holds the results of a run that wants only a timeline.
-struct TemporaryFolder {
-  std::string path = (fs::temp_directory_path() / "tracecost-XXXXXX").string();
-
-  TemporaryFolder() {
-    if (mkdtemp(path.data()) == nullptr) throw Error(path + ": can't create it; give -o DIR");
-  }
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  ~TemporaryFolder() {
-    std::error_code ignored;
-    fs::remove_all(path, ignored);
-  }
-};
 
 void PrintSome(const std::vector<std::string>& lines, void (*print)(std::string_view)) {
   for (size_t k = 0; k < std::min(lines.size(), kMaxLinesOfAKind); ++k) print(lines[k]);
@@ -57,6 +43,15 @@ JobList ChooseJob(BatchFlags& flags, const OutputFolder& output) {
   JobList list{flags.result.ToArguments(),
                flags.paths.empty() ? saved->files : FindInputs(flags.paths, output.path())};
   if (list.files.empty()) throw Error(fmt::format("no file in {}", fmt::join(flags.paths, ", ")));
+  for (const InputFile& file : list.files) {
+    const std::string name = fs::path(file.absolute_path).filename();
+    std::error_code ignored;
+    if (OutputFolder::Owns(name) &&
+        fs::equivalent(file.absolute_path, output.PathOf(name), ignored)) {
+      throw Error(fmt::format("{}: the output would overwrite this input; choose another folder",
+                              file.absolute_path));
+    }
+  }
   return list;
 }
 
@@ -83,11 +78,17 @@ class BatchRun {
     if (keeps_output)
       PrintNote(
           fmt::format("Wrote summary.json, report.html and CSV tables to {}.", output_.path()));
-    if (!timeline_.path.empty()) WriteAlignedTimeline(job, timeline_, settings_.analysis);
+    if (!timeline_.path.empty()) WriteAlignedTimeline(job, timeline_, settings_.analysis, Inputs());
     return status;
   }
 
  private:
+  std::vector<std::string> Inputs() const {
+    std::vector<std::string> paths = flags_.result.analysis.FilesWith({});
+    for (const InputFile& file : list_.files) paths.push_back(file.absolute_path);
+    return paths;
+  }
+
   ReadCounts Read(const std::vector<InputFile>& share) {
     ReadCounts counts = ReadTraces(list_, share, settings_, output_, flags_.force);
     PrintNote(fmt::format("Read {}; {} unchanged, {} skipped, {} failed.",

@@ -7,6 +7,7 @@
 
 #include "tools/bench/trial_table.h"
 #include "tools/calibration/measurement_table.h"
+#include "tools/calibration/profile.h"
 #include "tools/measure/outcome_columns.h"
 #include "tools/measure/verdict.h"
 #include "tools/output/console.h"
@@ -83,7 +84,8 @@ int RunBench(const BenchFlags& flags,
   if (flags.calibrate) throw Error("--calibrate runs a sweep of its own: give it no subcommand");
   const std::optional<cost::Device> chosen = flags.price.ToDevice();
   std::optional<trace::OutputFile> file;
-  if (!flags.output.empty()) file.emplace(flags.output, std::vector{flags.price.device});
+  if (!flags.output.empty())
+    file.emplace(flags.output, std::vector{ProfilePathOf(flags.price.device)});
 
   measure::Worker worker = flags.timer.StartWorker(flags.threads);
   std::vector<Trial> trials = make(worker.backend());

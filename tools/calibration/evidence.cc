@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "tools/analysis/aloud.h"
 #include "tools/calibration/measurement_table.h"
 #include "tools/calibration/trace_samples.h"
-#include "tools/cli/analysis_flags.h"
 #include "tools/output/console.h"
 #include "tools/output/units.h"
 #include "tracecost/trace/error.h"

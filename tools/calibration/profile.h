@@ -23,5 +23,7 @@ std::string ProfileJson(std::span<const cost::Device> devices);
 std::vector<cost::Device> ResolveDevices(const std::string& name_or_profile);
 // Also throws if that leaves more than one.
 cost::Device ResolveDevice(const std::string& name_or_profile);
+// The file that such a value names, if it names one.
+std::string ProfilePathOf(const std::string& name_or_profile);
 
 }  // namespace tracecost

@@ -5,7 +5,7 @@
 
 #include "tools/calibration/profile.h"
 #include "tools/calibration/profile_keys.h"
-#include "tools/cli/json_file.h"
+#include "tools/json/json_file.h"
 
 namespace tracecost {
 namespace {

@@ -23,12 +23,16 @@ std::string KeysOf(const std::vector<cost::Device>& devices) {
 
 }  // namespace
 
+std::string ProfilePathOf(const std::string& name_or_profile) {
+  return Exists(name_or_profile) ? name_or_profile
+                                 : name_or_profile.substr(0, name_or_profile.rfind(':'));
+}
+
 std::vector<cost::Device> ResolveDevices(const std::string& name_or_profile) {
   if (const cost::Device* device = cost::FindDevice(name_or_profile)) return {*device};
   if (Exists(name_or_profile)) return LoadProfile(name_or_profile);
 
-  const size_t colon = name_or_profile.rfind(':');
-  const std::string path = name_or_profile.substr(0, colon);
+  const std::string path = ProfilePathOf(name_or_profile);
   if (!Exists(path)) {
     throw Error(
         fmt::format("'{}' is neither a known device nor a profile file. Known devices: {}. "
@@ -36,7 +40,7 @@ std::vector<cost::Device> ResolveDevices(const std::string& name_or_profile) {
                     name_or_profile, KeysOf(cost::BuiltInDevices())));
   }
   const std::vector<cost::Device> devices = LoadProfile(path);
-  const std::string key = name_or_profile.substr(colon + 1);
+  const std::string key = name_or_profile.substr(path.size() + 1);
   const auto found = std::ranges::find(devices, key, &cost::Device::key);
   if (found == devices.end()) {
     throw Error(fmt::format("{} has no device '{}', only {}", path, key, KeysOf(devices)));

@@ -1,8 +1,7 @@
 #include "tools/cli/analysis_flags.h"
 
+#include "tools/calibration/profile.h"
 #include "tools/cli/ops_file.h"
-#include "tools/output/console.h"
-#include "tools/output/progress_bar.h"
 
 namespace tracecost {
 
@@ -45,14 +44,10 @@ AnalysisOptions AnalysisFlags::ToOptions() const {
   return options;
 }
 
-Analysis AnalyzeAloud(const std::string& path, AnalysisOptions options) {
-  Analysis analysis = [&] {
-    ProgressBar bar("reading");
-    options.read.progress = bar.Callback();
-    return Analyze(path, options);
-  }();
-  for (const std::string& warning : analysis.warnings) PrintWarning(warning);
-  return analysis;
+std::vector<std::string> AnalysisFlags::FilesWith(std::vector<std::string> others) const {
+  others.insert(others.end(), logs.begin(), logs.end());
+  others.insert(others.end(), {ProfilePathOf(price.device), ops});
+  return others;
 }
 
 }  // namespace tracecost

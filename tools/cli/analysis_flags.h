@@ -30,9 +30,8 @@ struct AnalysisFlags {
   void AddTo(Command& command);
   // Loads the files that the flags name.
   AnalysisOptions ToOptions() const;
+  // Those files and `others`: what an output must not replace.
+  std::vector<std::string> FilesWith(std::vector<std::string> others) const;
 };
-
-// Analyze, with a progress bar on a terminal and the warnings on standard error.
-Analysis AnalyzeAloud(const std::string& path, AnalysisOptions options);
 
 }  // namespace tracecost

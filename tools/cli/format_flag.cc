@@ -8,6 +8,12 @@ void FormatFlag::AddTo(Command& command, bool offer_html) {
   if (offer_html) option.choices.emplace_back("html");
 }
 
+void FormatFlag::FollowNameOf(const std::string& output) {
+  for (const std::string format : {"csv", "json", "md", "html"}) {
+    if (name == "table" && output.ends_with("." + format)) name = format;
+  }
+}
+
 Format FormatFlag::ToFormat() const {
   if (name == "csv") return Format::kCsv;
   if (name == "json") return Format::kJson;

@@ -12,6 +12,8 @@ struct FormatFlag {
   std::string name = "table";
 
   void AddTo(Command& command, bool offer_html = false);
+  // A file that is named for a format gets it, in place of the terminal's table.
+  void FollowNameOf(const std::string& output);
   bool is_html() const { return name == "html"; }
   Format ToFormat() const;
 };

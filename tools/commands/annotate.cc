@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <memory>
 
+#include "tools/analysis/aloud.h"
 #include "tools/annotate/summary.h"
 #include "tools/cli/analysis_flags.h"
 #include "tools/cli/replayed_flag.h"
@@ -46,12 +47,11 @@ int Annotate(const AnnotateFlags& flags) {
   AnalysisOptions options = flags.analysis.ToOptions();
   options.read.will_rewrite = true;
   if (!flags.positional_log.empty()) options.sources.logs.push_back(flags.positional_log);
-  std::vector<std::string> inputs = options.sources.logs;
-  inputs.insert(inputs.end(), {flags.trace, flags.replayed.path});
 
   // Opened first, so that a bad output path doesn't cost a long read.
   const std::string path = OutputPathOf(flags);
-  trace::OutputFile output(path, inputs);
+  trace::OutputFile output(
+      path, flags.analysis.FilesWith({flags.trace, flags.positional_log, flags.replayed.path}));
   const Analysis analysis =
       flags.replayed.AttachTo([&] { return AnalyzeAloud(flags.trace, options); });
   std::vector<std::string> warnings;

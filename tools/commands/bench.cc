@@ -25,7 +25,7 @@ int Calibrate(const bench::BenchFlags& flags) {
     throw Error("--calibrate needs the device to itself: drop --streams");
   CalibrationPlan plan;
   if (const auto start = flags.price.ToDevice()) plan.devices = {*start};
-  trace::OutputFile output(flags.output, {flags.price.device});
+  trace::OutputFile output(flags.output, {ProfilePathOf(flags.price.device)});
 
   measure::Worker worker = flags.timer.StartWorker(flags.threads);
   const Evidence evidence = [&] {

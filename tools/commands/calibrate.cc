@@ -8,8 +8,8 @@
 #include "tools/calibration/evidence.h"
 #include "tools/calibration/plan.h"
 #include "tools/calibration/profile.h"
+#include "tools/cli/analysis_flags.h"
 #include "tools/cli/format_flag.h"
-#include "tools/cli/price_flags.h"
 #include "tools/commands/commands.h"
 #include "tools/measure/plan_file.h"
 #include "tools/measure/results.h"
@@ -26,6 +26,7 @@ struct CalibrateFlags {
   std::string output;
   std::vector<std::string> families;
   bool from_scratch = false;
+  ReadFlags read;
   PriceFlags price;
   FormatFlag format;
 };
@@ -55,10 +56,10 @@ void PrintRemarks(const Calibration& calibration) {
 
 int Run(const CalibrateFlags& flags) {
   std::vector<std::string> inputs = flags.inputs;
-  inputs.push_back(flags.price.device);
+  inputs.push_back(ProfilePathOf(flags.price.device));
   trace::OutputFile output(flags.output, inputs);
   const CalibrationPlan plan = PlanOf(flags);
-  const AnalysisOptions options{.price = flags.price.ToOptions()};
+  const AnalysisOptions options{.read = flags.read.ToOptions(), .price = flags.price.ToOptions()};
   std::vector<Evidence> evidence;
   for (const std::string& path : flags.inputs) {
     measure::LooksLikePlan(path) ? measure::GatherResults(path, evidence)
@@ -111,6 +112,7 @@ Command CalibrateCommand() {
   command.Add("--from-scratch", &flags->from_scratch,
               "Start from the data sheet, not the built-in fit");
   flags->price.AddTopologyTo(command);
+  flags->read.AddTo(command);
   flags->format.AddTo(command);
   command.run = [flags] { return Run(*flags); };
   return command;

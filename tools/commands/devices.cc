@@ -104,7 +104,7 @@ int Run(const DevicesFlags& flags) {
   const auto devices = flags.device.empty() ? cost::BuiltInDevices() : ResolveDevices(flags.device);
   if (!flags.output.empty()) {
     if (flags.device.empty()) throw Error("name the device whose profile to write");
-    trace::WriteFile(flags.output, ProfileJson(devices), {flags.device});
+    trace::WriteFile(flags.output, ProfileJson(devices), {ProfilePathOf(flags.device)});
     return kExitDone;
   }
   const Format format = flags.format.ToFormat();

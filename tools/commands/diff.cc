@@ -3,6 +3,7 @@
 #include <cmath>
 #include <memory>
 
+#include "tools/analysis/aloud.h"
 #include "tools/cli/analysis_flags.h"
 #include "tools/cli/format_flag.h"
 #include "tools/cli/selection_flags.h"
@@ -66,11 +67,11 @@ diff::Comparison CompareTraces(const DiffFlags& flags) {
   return diff::Compare(std::move(base), read(flags.changed), compare);
 }
 
-int Run(const DiffFlags& flags) {
+int Run(DiffFlags& flags) {
+  flags.format.FollowNameOf(flags.output);
   Check(flags);
   const auto accepts = NameFilter(flags.filters, flags.excludes);
-  std::vector<std::string> inputs = flags.analysis.logs;
-  inputs.insert(inputs.end(), {flags.base, flags.changed});
+  const std::vector<std::string> inputs = flags.analysis.FilesWith({flags.base, flags.changed});
   trace::OutputFile output(flags.output, inputs);
 
   diff::Comparison comparison = CompareTraces(flags);

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <memory>
 
+#include "tools/analysis/aloud.h"
 #include "tools/annotate/annotate.h"
 #include "tools/annotate/summary.h"
 #include "tools/cli/analysis_flags.h"
@@ -16,6 +17,7 @@
 #include "tools/output/progress_bar.h"
 #include "tools/perfetto/browser.h"
 #include "tools/perfetto/trace_server.h"
+#include "tools/system/temporary_folder.h"
 #include "tracecost/trace/pftrace.h"
 
 namespace tracecost {
@@ -41,26 +43,12 @@ OpenFile OpenAsItIs(const std::string& path) {
   return file;
 }
 
-// Only its owner can enter it.
-struct PrivateFolder {
-  PrivateFolder() {
-    if (mkdtemp(path.data()) != nullptr) return;
-    throw Error(fmt::format("{}: cannot create: {}", path, std::strerror(errno)));
-  }
-  ~PrivateFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path, ignored);
-  }
-
-  std::string path = std::filesystem::temp_directory_path() / "tracecost-XXXXXX";
-};
-
 // The result has lost its name by the time it is served, so Ctrl-C then leaves nothing behind.
 OpenFile Annotate(const OpenFlags& flags) {
   AnalysisOptions options = flags.analysis.ToOptions();
   options.read.will_rewrite = true;
   const Analysis analysis = AnalyzeAloud(flags.trace, options);
-  const PrivateFolder folder;
+  const TemporaryFolder folder;
   const std::string path = folder.path + "/trace.pftrace";
   trace::OutputFile output(path);
   std::vector<std::string> warnings;

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "tools/analysis/aloud.h"
 #include "tools/cli/analysis_flags.h"
 #include "tools/cli/format_flag.h"
 #include "tools/cli/timer_flags.h"
@@ -64,8 +65,7 @@ int Run(const ReplayFlags& flags) {
   }
   const AnalysisOptions options = flags.analysis.ToOptions();
   const std::string path = flags.plan_output + flags.output;
-  std::vector<std::string> inputs = flags.analysis.logs;
-  inputs.insert(inputs.end(), {flags.trace, flags.analysis.price.device});
+  const std::vector<std::string> inputs = flags.analysis.FilesWith({flags.trace});
   std::optional<trace::OutputFile> file;
   if (!path.empty()) file.emplace(path, inputs);
 

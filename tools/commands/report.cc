@@ -7,6 +7,7 @@
 #include <climits>
 #include <memory>
 
+#include "tools/analysis/aloud.h"
 #include "tools/calibration/profile.h"
 #include "tools/cli/analysis_flags.h"
 #include "tools/cli/format_flag.h"
@@ -119,23 +120,14 @@ void Print(const Flags& flags, Report& report, const TextSink& write) {
   }
 }
 
-// A file that is named for a format gets it, in place of the terminal's table.
-void TakeFormatFromOutput(Flags& flags) {
-  for (const std::string format : {"csv", "json", "md", "html"}) {
-    if (flags.format.name == "table" && flags.output.ends_with("." + format)) {
-      flags.format.name = format;
-    }
-  }
-}
-
 int Run(Flags& flags) {
-  TakeFormatFromOutput(flags);
+  flags.format.FollowNameOf(flags.output);
   ReportOptions options = OptionsOf(flags);
   std::optional<cost::Device> what_if;
   if (!flags.what_if.empty())
     options.group.what_if = &what_if.emplace(ResolveDevice(flags.what_if));
-  std::vector<std::string> inputs = flags.analysis.logs;
-  inputs.insert(inputs.end(), {flags.trace, flags.shapes_from, flags.replayed.path});
+  const std::vector<std::string> inputs = flags.analysis.FilesWith(
+      {flags.trace, flags.shapes_from, flags.replayed.path, ProfilePathOf(flags.what_if)});
   trace::OutputFile output(flags.output, inputs);
 
   const Analysis analysis =

@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "tools/analysis/aloud.h"
 #include "tools/cli/analysis_flags.h"
 #include "tools/cli/json_output_flag.h"
 #include "tools/cli/selection_flags.h"

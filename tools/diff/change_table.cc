@@ -10,8 +10,6 @@ struct Field {
   std::function<Cell(const Change&)> cell;
 };
 
-Cell JsonCell(const std::string& json) { return json.empty() ? Cell() : Cell(RawJson{json}); }
-
 // A module's own name, indented under its parent.
 Cell TreeLabel(const Change& row) {
   std::string label;

@@ -65,7 +65,7 @@ std::string AsMarkdown(const Comparison& comparison) {
 }
 
 std::string ForTerminal(const Comparison& comparison, const Terminal& terminal) {
-  const std::string summary = SummaryForTerminal(SummaryOf(comparison), terminal);
+  std::string summary = SummaryForTerminal(SummaryOf(comparison), terminal);
   if (comparison.rows.empty()) return summary;
   return summary + "\n" + RenderFor(terminal, ChangeTable(comparison));
 }

@@ -30,8 +30,6 @@ Reply Ask(const Question& question, const std::optional<cost::Device>& device,
   return reply;
 }
 
-Cell TextOrUnknown(const std::string& text) { return text.empty() ? Cell() : Cell(text); }
-
 Cell Rate(std::optional<double> amount, double unit, const Reply& reply) {
   if (!amount || !reply.estimate || reply.estimate->estimate_us <= 0) return {};
   return *amount / unit / (reply.estimate->estimate_us * 1e-6);
@@ -42,13 +40,12 @@ std::vector<Cell> RowOf(const Reply& reply) {
   const auto& estimate = reply.estimate;
   std::vector<Cell> row = {reply.question.name};
   for (const auto& [key, size] : reply.question.sizes) row.push_back(size);
-  row.insert(
-      row.end(),
-      {CellOf(work.flops), work.bytes, estimate ? Cell(estimate->estimate_us) : Cell(),
-       estimate ? Cell(estimate->bound_us) : Cell(),
-       estimate ? Cell(std::string(cost::NameOf(estimate->limiter))) : Cell(),
-       Rate(work.flops, 1e12, reply), Rate(work.bytes, 1e9, reply), work.upper_bound,
-       TextOrUnknown(work.inferred), TextOrUnknown(reply.basis), TextOrUnknown(estimate.reason)});
+  row.insert(row.end(),
+             {CellOf(work.flops), work.bytes, estimate ? Cell(estimate->estimate_us) : Cell(),
+              estimate ? Cell(estimate->bound_us) : Cell(),
+              estimate ? Cell(std::string(cost::NameOf(estimate->limiter))) : Cell(),
+              Rate(work.flops, 1e12, reply), Rate(work.bytes, 1e9, reply), work.upper_bound,
+              TextCell(work.inferred), TextCell(reply.basis), TextCell(estimate.reason)});
   return row;
 }
 

@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "tools/measure/child.h"
+#include "tools/system/environment.h"
 #include "tracecost/trace/error.h"
 
 namespace tracecost::measure {
@@ -18,11 +19,6 @@ namespace fs = std::filesystem;
 constexpr std::string_view kBuildScript = "../share/tracecost/replay/tools/replay/build.py";
 constexpr int kNoTorchStatus = 3;
 
-std::string Setting(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
 Error NeedsLibTorch(std::string_view cause) {
   return Error(fmt::format(
       "replay and bench need LibTorch, but {}. Run `pip install torch`, or set TRACECOST_PYTHON to "
@@ -32,7 +28,7 @@ Error NeedsLibTorch(std::string_view cause) {
 }
 
 std::string BuildOnFirstUse(const fs::path& script) {
-  std::string python = Setting("TRACECOST_PYTHON");
+  std::string python = Environment("TRACECOST_PYTHON");
   if (python.empty()) python = "python3";
   std::optional<Child> builder;
   try {
@@ -56,7 +52,7 @@ std::string BuildOnFirstUse(const fs::path& script) {
 }  // namespace
 
 std::string LocateReplayProgram() {
-  if (std::string chosen = Setting("TRACECOST_REPLAY"); !chosen.empty()) return chosen;
+  if (std::string chosen = Environment("TRACECOST_REPLAY"); !chosen.empty()) return chosen;
   std::error_code ignored;
   const fs::path folder = fs::read_symlink("/proc/self/exe", ignored).parent_path();
   if (fs::exists(folder / "tracecost-replay", ignored)) return folder / "tracecost-replay";

@@ -5,7 +5,7 @@
 
 #include <filesystem>
 
-#include "tools/cli/json_file.h"
+#include "tools/json/json_file.h"
 #include "tools/measure/outcome_columns.h"
 #include "tools/measure/plan_table.h"
 #include "tools/measure/verdict.h"

@@ -10,8 +10,6 @@
 namespace tracecost::measure {
 namespace {
 
-Cell JsonCell(const std::string& json) { return json.empty() ? Cell() : Cell(RawJson{json}); }
-
 std::vector<TableColumn> ColumnsOf(const Plan& plan) {
   std::vector<TableColumn> columns = {
       {"name", "op", Unit::kNone, 0, true},

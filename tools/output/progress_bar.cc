@@ -5,7 +5,7 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <cstdlib>
+#include "tools/system/environment.h"
 
 namespace tracecost {
 namespace {
@@ -16,10 +16,7 @@ constexpr int kCells = 24;
 constexpr auto kRedrawDelay = 100ms;
 constexpr const char* kClearLine = "\r\x1b[K";
 
-bool IsCapableTerminal() {
-  const char* kind = std::getenv("TERM");
-  return isatty(STDERR_FILENO) != 0 && (kind == nullptr || std::string_view(kind) != "dumb");
-}
+bool IsCapableTerminal() { return isatty(STDERR_FILENO) != 0 && Environment("TERM") != "dumb"; }
 
 }  // namespace
 

@@ -35,6 +35,10 @@ inline Cell TextCell(std::string_view text) {
   return text.empty() ? Cell() : Cell(std::string(text));
 }
 
+inline Cell JsonCell(const std::string& json) {
+  return json.empty() ? Cell() : Cell(RawJson{json});
+}
+
 struct TableColumn {
   std::string key;    // In CSV and JSON: `measured_us`. Empty leaves the column to people.
   std::string title;  // For people: `measured`. Empty leaves the column to CSV and JSON.

@@ -7,17 +7,13 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdlib>
+#include "tools/system/environment.h"
 
 namespace tracecost {
 namespace {
 
 constexpr std::string_view kEllipsis = "…";
 constexpr size_t kMinWidth = 20;
-
-std::string_view Environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
 
 // The cells of the character that starts with this byte, and 0 for its other bytes. CJK (U+3000 to
 // U+DFFF) and emoji take two.
@@ -47,7 +43,7 @@ Terminal Terminal::OfStandardOutput() {
   Terminal terminal;
   winsize size{};
   if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) terminal.width = size.ws_col;
-  const std::string_view columns = Environment("COLUMNS");
+  const std::string columns = Environment("COLUMNS");
   size_t wanted = 0;
   std::from_chars(columns.data(), columns.data() + columns.size(), wanted);
   terminal.width = std::max(wanted > 0 ? wanted : terminal.width, kMinWidth);

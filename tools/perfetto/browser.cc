@@ -5,24 +5,21 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include "tools/system/environment.h"
 
 namespace tracecost {
-namespace {
+namespace {}  // namespace
 
-std::string Variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
+bool IsOverSsh() {
+  return !Environment("SSH_CONNECTION").empty() || !Environment("SSH_TTY").empty();
 }
-
-}  // namespace
-
-bool IsOverSsh() { return !Variable("SSH_CONNECTION").empty() || !Variable("SSH_TTY").empty(); }
 
 bool StartBrowser(const std::string& url) {
   // Remote editors set BROWSER to a program that opens the link on the user's own machine.
-  const std::string browsers = Variable("BROWSER");
+  const std::string browsers = Environment("BROWSER");
   std::string program = browsers.substr(0, browsers.find(':'));
-  const bool has_desktop = !Variable("DISPLAY").empty() || !Variable("WAYLAND_DISPLAY").empty();
+  const bool has_desktop =
+      !Environment("DISPLAY").empty() || !Environment("WAYLAND_DISPLAY").empty();
   if (program.empty() && has_desktop && !IsOverSsh()) program = "xdg-open";
   if (program.empty()) return false;
 

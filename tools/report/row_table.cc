@@ -23,7 +23,6 @@ struct Field {
 
 Cell Scaled(Figure value, double divisor) { return value ? Cell(*value / divisor) : Cell(); }
 Cell ShareCell(Figure part, double whole) { return whole > 0 ? Scaled(part, whole) : Cell(); }
-Cell JsonCell(const std::string& json) { return json.empty() ? Cell() : Cell(RawJson{json}); }
 Cell IfCalled(const Row& row, double value) { return row.sums.count > 0 ? Cell(value) : Cell(); }
 
 std::string Remarks(const Row& row) {

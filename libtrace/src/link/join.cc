@@ -6,6 +6,7 @@
 #include <mutex>
 #include <vector>
 
+#include "equal_range.h"
 #include "link/launches.h"
 #include "tracecost/trace/parallel.h"
 
@@ -55,7 +56,7 @@ class ExternalIds {
     const bool is_copy = always_copies_ || (may_copy_ && event.external_id == event.correlation);
     if (event.external_id == 0 || is_copy) return kNoRow;
     std::call_once(indexed_, [&] { Index(); });
-    const auto named = std::ranges::equal_range(by_id_, event.external_id, {}, &Entry::first);
+    const auto named = EqualRange(by_id_, event.external_id, &Entry::first);
     return named.size() == 1 ? named.front().second : kNoRow;
   }
 

@@ -7,6 +7,7 @@
 #include <span>
 #include <tuple>
 
+#include "equal_range.h"
 #include "read/damage.h"
 
 namespace tracecost::trace {
@@ -35,7 +36,7 @@ class LaunchIndex {
   }
 
   std::span<const Entry> Find(uint32_t correlation, uint32_t process) const {
-    return std::ranges::equal_range(entries_, KeyOf(correlation, process), {}, &Entry::key);
+    return EqualRange(entries_, KeyOf(correlation, process), &Entry::key);
   }
 
  private:

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "equal_range.h"
 #include "pftrace/fields.h"
 #include "pftrace/lanes.h"
 #include "pftrace/records.h"
@@ -89,7 +90,7 @@ class TimelineWriter {
     if (!held_) return;
     std::span<WaitingArrow> arrows = arrows_;
     if (!innermost) {
-      arrows = std::ranges::equal_range(arrows, held_->key.ordinal, {}, &WaitingArrow::slice);
+      arrows = EqualRange(arrows, held_->key.ordinal, &WaitingArrow::slice);
     }
     Open(*held_, arrows, innermost);
     held_.reset();

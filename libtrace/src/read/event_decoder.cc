@@ -61,7 +61,7 @@ bool IsValid(ondemand::value& value, int depth) {
   if (!Ok(value.get_array().get(array))) return false;
   for (auto item : array) {
     ondemand::value inner;
-    if (!Ok(std::move(item).get(inner)) || !IsValid(inner, depth + 1)) return false;
+    if (!Ok(item.get(inner)) || !IsValid(inner, depth + 1)) return false;
   }
   return true;
 }
@@ -119,7 +119,7 @@ class EventDecoder::Parser {
     if (!Ok(error) || !Ok(document.get_array().get(events))) return false;
     for (auto item : events) {
       ondemand::value event;
-      if (!Ok(std::move(item).get(event)) || !ReadEvent(event)) return false;
+      if (!Ok(item.get(event)) || !ReadEvent(event)) return false;
     }
     // Otherwise the file's own `]` closed the array.
     return document.current_location().error() == simdjson::OUT_OF_BOUNDS;

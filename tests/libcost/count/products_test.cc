@@ -129,11 +129,11 @@ TEST_CASE("a causal mask halves the square, at the corner that the op aligns it 
                 .flops;
   };
   constexpr double kPerScore = 4 * 2 * 16;
-  CHECK(sdpa(10) == kPerScore * 10 * 10 / 2);
+  CHECK(sdpa(10) == kPerScore * 10 * 10 / 2.0);
   CHECK(sdpa(30) == sdpa(10));
   CHECK(flash(10, -1) == sdpa(10));
-  CHECK(flash(30, -1) == kPerScore * (10 * 30 - 10 * 10 / 2));
-  CHECK(flash(10, 3) == kPerScore * (10 * 4 - 4 * 4 / 2));
+  CHECK(flash(30, -1) == kPerScore * (10 * 30 - 10 * 10 / 2.0));
+  CHECK(flash(10, 3) == kPerScore * (10 * 4 - 4 * 4 / 2.0));
 }
 
 TEST_CASE("attention's backward is five products") {

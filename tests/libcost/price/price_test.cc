@@ -92,13 +92,14 @@ TEST_CASE("what can't be priced has a reason, and what needs no kernel is free")
 }
 
 // Grows one size of a random problem by up to 4 times, on every device.
-void CheckGrowth(std::vector<double> most_octaves, const auto& count) {
+void CheckGrowth(const std::vector<double>& most_octaves, const auto& count) {
   std::mt19937 random(7);
   const auto uniform = [&](double most) { return most * static_cast<double>(random()) / 0x1p32; };
   for (const Device& device : BuiltInDevices()) {
     double least_ratio = 1;
     for (int trial = 0; trial < 150; ++trial) {
       std::vector<int64_t> sizes;
+      sizes.reserve(most_octaves.size());
       for (const double most : most_octaves)
         sizes.push_back(std::llround(std::exp2(uniform(most))));
       const Estimate small = *Price(*count(sizes, trial), device);

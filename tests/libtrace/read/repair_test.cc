@@ -86,10 +86,8 @@ TEST_CASE("an event beyond repair is skipped alone, wherever it stands") {
 }
 
 TEST_CASE("commas between events may be missing, doubled or trailing") {
-  for (const std::string& text :
-       {"[" + kBefore + "\n" + kAfter + "]", "[" + kBefore + ",," + kAfter + "]",
-        "[" + kBefore + "," + kAfter + ",\n]"}) {
-    const Trace trace = Read(text);
+  for (const char* form : {"[{}\n{}]", "[{},,{}]", "[{},{},\n]"}) {
+    const Trace trace = Read(fmt::format(fmt::runtime(form), kBefore, kAfter));
     CHECK(trace.ops.size() == 2);
     CHECK(trace.warnings.size() == 1);
     CHECK(trace::IsValidJson(Written(trace)));

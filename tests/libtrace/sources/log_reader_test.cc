@@ -224,8 +224,10 @@ TEST_CASE("a printed graph gives the user's line") {
     add: "f32[4]" = torch.ops.aten.add.Tensor(mul, 1)
 )";
   const std::string output = "DEBUG:torch.__output_code:Output code:\n" + Module();
+  const std::string unprefixed =
+      " ===== Forward graph 0 =====\n" + graph + " ===== Backward graph 0 =====\n" + output;
   for (const std::string& log :
-       Codes{" ===== Forward graph 0 =====\n" + graph + " ===== Backward graph 0 =====\n" + output,
+       Codes{unprefixed,
              Prefixed("V1206 15:18:21.452000 1500233 a.py:1] [__post_grad_graphs] ",
                       " ===== AFTER POST GRAD =====\n" + graph) +
                  Prefixed(kGlog, "Output code: \n" + Module()),

@@ -163,11 +163,8 @@ class Processes {
 }  // namespace
 
 void WriteAlignedTimeline(const Job& job, const TimelineRequest& request,
-                          const AnalysisOptions& options) {
+                          const AnalysisOptions& options, const std::vector<std::string>& inputs) {
   const std::vector<const JobTrace*> traces = ChosenTraces(job, request);
-  std::vector<std::string> inputs;
-  inputs.reserve(job.traces.size());
-  for (const JobTrace& trace : job.traces) inputs.push_back(trace.file.absolute_path);
   trace::OutputFile output(request.path, inputs);
   output.Write(R"({"schemaVersion":1,"displayTimeUnit":"ms","traceEvents":[)");
   trace::EventWriter writer(output);

@@ -20,6 +20,6 @@ struct TimelineRequest {
 
 // Reads the chosen traces again, one at a time. Throws Error if the job has no such rank or step.
 void WriteAlignedTimeline(const Job& job, const TimelineRequest& request,
-                          const AnalysisOptions& options);
+                          const AnalysisOptions& options, const std::vector<std::string>& inputs);
 
 }  // namespace tracecost::batch

@@ -49,7 +49,8 @@ html::HeatMap RankByStep(const Job& job, html::HeatMap map, const StepValue& val
   }
   if (columns.size() > kMaxColumns) map.note += " Later steps are in steps.csv.";
   for (const auto& [rank, values] : by_rank) {
-    html::HeatMap::Row& row = map.rows.emplace_back(fmt::format("rank {}", rank));
+    html::HeatMap::Row& row =
+        map.rows.emplace_back(html::HeatMap::Row{fmt::format("rank {}", rank)});
     row.values.resize(map.columns.size());
     for (const auto& [column, amount_ns] : values) {
       if (columns[column] < kMaxColumns) row.values[columns[column]] = ToMicros(amount_ns);
@@ -137,7 +138,7 @@ std::string JobPage(const Job& job) {
   page.AddFigures(Figures(job));
   std::vector<std::string> lines;
   for (const auto& [label, text] : std::span(headlines).subspan(1))
-    lines.push_back(label + ": " + text);
+    lines.push_back(fmt::format("{}: {}", label, text));
   page.AddNotes("Across ranks", lines);
   std::vector<std::string> problems = job.warnings;
   for (const JobTrace& trace : job.traces) {

@@ -39,7 +39,7 @@ at::Tensor MakeRowwiseTable(const EmbeddingCase& embedding, int64_t rows, c10::D
   const auto bytes = c10::TensorOptions(at::kByte).device(device);
   const int64_t row_bytes = TableRowBytes(embedding);
   const int64_t value_bytes = RowwiseValueBytes(embedding.width, embedding.bits);
-  const at::Tensor table = at::empty({rows, row_bytes}, bytes);
+  at::Tensor table = at::empty({rows, row_bytes}, bytes);
   table.view(at::kInt).random_(INT32_MIN, INT32_MAX);
   const at::Tensor scale_and_bias =
       MakeFlat(2 * rows, bytes.dtype(ScaleType(embedding.bits)), {Contents::Kind::kPositive});
@@ -128,9 +128,10 @@ Pooled LookUp(const EmbeddingCase& embedding, const at::Tensor& table, const Bag
   const bool trains = embedding.stage == EmbeddingCase::Stage::kBackward ||
                       embedding.stage == EmbeddingCase::Stage::kForwardBackward;
   const auto look_up = trains ? at::_embedding_bag : at::_embedding_bag_forward_only;
-  return std::make_from_tuple<Pooled>(
+  auto [output, bag_of_index, bag_sizes, max_indices] =
       look_up(table, bags.indices, bags.offsets, /*scale_grad_by_freq=*/false, BagMode(embedding),
-              /*sparse=*/true, bags.weights, /*include_last_offset=*/false, /*padding_idx=*/-1));
+              /*sparse=*/true, bags.weights, /*include_last_offset=*/false, /*padding_idx=*/-1);
+  return {std::move(output), std::move(bag_of_index), std::move(bag_sizes), std::move(max_indices)};
 }
 
 void UpdateTable(const EmbeddingCase& embedding, const at::Tensor& table, const Bags& bags,

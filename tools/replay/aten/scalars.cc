@@ -64,7 +64,7 @@ c10::IValue BlankValue(const c10::Argument& argument, std::set<std::string>& ass
   const TypeKind kind = argument.type()->kind();
   if (kind == TypeKind::TensorType) return at::Tensor();
   if (WithoutOptional(argument.type())->kind() == TypeKind::StringType) {
-    const c10::IValue value = argument.default_value().value_or(c10::IValue());
+    c10::IValue value = argument.default_value().value_or(c10::IValue());
     if (kind == TypeKind::StringType && !value.isString()) DeclineAsUnrecorded(argument);
     assumed.insert(argument.name() + "=" + (value.isString() ? value.toStringRef() : "None"));
     return value;

@@ -43,7 +43,7 @@ at::Tensor Draw(int64_t count, const c10::TensorOptions& options, const Contents
 at::Tensor Repeat(const at::Tensor& drawn, int64_t count) {
   const int64_t period = drawn.numel();
   if (period == count) return drawn;
-  const at::Tensor flat = at::empty({count}, drawn.options());
+  at::Tensor flat = at::empty({count}, drawn.options());
   // As bytes, since the narrowest floats have few kernels.
   const at::Tensor source = drawn.view(at::kByte);
   const at::Tensor bytes = flat.view(at::kByte);

@@ -259,7 +259,7 @@ std::string WhyNoCudaDevice() {
 }
 
 std::unique_ptr<Backend> OpenCudaBackend(const BackendRequest& request) {
-  const int count = c10::cuda::device_count();
+  const int count = static_cast<unsigned char>(c10::cuda::device_count());
   if (request.gpu >= count) {
     throw std::runtime_error("there is no GPU " + std::to_string(request.gpu) + ": this host has " +
                              std::to_string(count) + ", counted from 0");

@@ -74,7 +74,8 @@ class ModuleView {
       parent.backward.Merge(entry->second.passes.backward);
     }
     Branch& root = branches[PathTree::kRoot];
-    std::ranges::stable_partition(root.children, [&](Node node) { return node != no_module_; });
+    std::stable_partition(root.children.begin(), root.children.end(),
+                          [&](Node node) { return node != no_module_; });
     Rows rows{.detail_columns = DetailColumns(root.passes.backward)};
     for (const Node child : root.children) AppendRows(branches, child, rows.rows);
     return rows;

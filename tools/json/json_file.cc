@@ -1,4 +1,4 @@
-#include "tools/cli/json_file.h"
+#include "tools/json/json_file.h"
 
 #include <rapidjson/error/en.h>
 #include <rapidjson/stringbuffer.h>

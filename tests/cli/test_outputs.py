@@ -1,0 +1,32 @@
+import shutil
+
+import pytest
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "annotate t.json --device kept.json:h200 -o kept.json",
+        "report t.json --device kept.json -o kept.json",
+        "report t.json --what-if kept.json:h200 -o kept.json",
+        "diff t.json t.json --device kept.json -o kept.json",
+        "replay t.json --device kept.json:h200 --plan-out kept.json",
+        "devices kept.json:h200 -o kept.json",
+        "calibrate t.json --device kept.json:h200 -o kept.json",
+        "batch t.json --device kept.json --timeline kept.json",
+        "batch summary.json -o .",
+    ],
+)
+def test_no_command_replaces_a_file_that_it_reads(tracecost, testdata, tmp_path, command):
+    for name in ("t.json", "summary.json"):
+        shutil.copy(testdata / "synthetic_gpu/trace.json.gz", tmp_path / name)
+    tracecost("devices", "h200", "-o", tmp_path / "kept.json")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    assert "would overwrite" in tracecost(*command.split(), status=2, cwd=tmp_path).stderr
+    assert {path: path.read_bytes() for path in before} == before
+
+
+def test_diff_takes_its_format_from_the_name_of_its_output(tracecost, testdata, tmp_path):
+    trace = testdata / "synthetic_gpu/trace.json.gz"
+    tracecost("diff", trace, trace, "-o", tmp_path / "d.json")
+    assert (tmp_path / "d.json").read_text().startswith("{")
