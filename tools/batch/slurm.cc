@@ -1,6 +1,7 @@
 #include "tools/batch/slurm.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <re2/re2.h>
 #include <sys/wait.h>
 

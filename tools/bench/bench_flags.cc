@@ -1,6 +1,7 @@
 #include "tools/bench/bench_flags.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <sstream>

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "tools/bench/bench_flags.h"
 #include "tools/bench/gemm.h"

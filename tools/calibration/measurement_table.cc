@@ -1,6 +1,7 @@
 #include "tools/calibration/measurement_table.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>

@@ -1,6 +1,7 @@
 #include "tools/output/readable_inputs.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "tracecost/cost/dtype.h"
 

@@ -1,6 +1,7 @@
 #include "tools/batch/ranks/causes.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,7 @@
 #include "tools/batch/views/overview.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstdlib>

@@ -1,6 +1,7 @@
 #include "tools/batch/views/tables.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 
