@@ -91,6 +91,14 @@ def test_a_cut_off_trace_says_so(tracecost, tmp_path, clean, pack):
     assert "cut off" in tracecost("report", tmp_path / "trace.bin", "--strict", status=2).stderr
 
 
+def test_a_cut_before_the_kernels_is_not_blamed_on_the_profilers_options(tracecost, tmp_path):
+    trace = SyntheticTrace()
+    trace.call("aten::relu", inputs([[1024]]), 100, "relu", 20)
+    text = json.dumps(trace.document())
+    warnings = report_of(tracecost, tmp_path, text[: text.index('"kernel"')])["warnings"]
+    assert "they come last in the file" in " ".join(warnings)
+
+
 def refusal_of(tracecost, tmp_path, data):
     path = tmp_path / "trace.json"
     path.write_bytes(data)

@@ -133,6 +133,8 @@ class TrustTally {
       warnings.push_back(fmt::format("The trace has no GPU events, so no GPU time is measured: {}.",
                                      trace.counters.other_accelerator_events > 0
                                          ? "another accelerator's events are not costed"
+                                     : trace.counters.is_cut_off
+                                         ? "they come last in the file, which is cut off"
                                          : "profile with ProfilerActivity.CUDA"));
     } else if (trace.ops.empty()) {
       warnings.emplace_back(

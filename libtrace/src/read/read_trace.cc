@@ -52,6 +52,7 @@ Trace ReadTrace(const std::string& path, const ReadOptions& options) {
   }
   if (options.strict) damage.Refuse(file);
   trace.warnings = damage.Warnings(tables.counts().events);
+  trace.counters.is_cut_off = damage.cut_off_at.has_value();
   trace.metadata = ReadMetadata(trace.head + trace.tail);
   trace.text_bytes = after.text_bytes;
   trace.layout = std::move(layout);

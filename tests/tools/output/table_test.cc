@@ -35,7 +35,7 @@ TEST_CASE("a table fits any width, dropping columns before it cuts names short")
         RenderFor({.width = width}, Sample(std::string(90, 'x') + "漢字漢字_7"));
     std::istringstream lines(text);
     for (std::string line; std::getline(lines, line);) CHECK(DisplayWidth(line) <= width);
-    CHECK((text.find("FLOPs") != std::string::npos) == (width >= 52));
+    CHECK((text.find("FLOPs") != std::string::npos) == (width >= 48));
     CHECK(text.find("_7") != std::string::npos);
   }
 }

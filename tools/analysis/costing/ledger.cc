@@ -43,7 +43,7 @@ Fingerprint Ledger::FingerprintOf(const OpCall& call) const {
   fingerprint.Add(call.name).Add(call.args).Add(call.source);
   for (const RowId row : call.events) {
     const trace::GpuEvent& event = trace_.gpu_events[row];
-    fingerprint.Add(event.name);
+    fingerprint.Add(event.name).Add(event.is_graph_replay);
     if (event.kind == GpuKind::kKernel && !event.is_communication) continue;
     fingerprint.Add(event.kind).Add(event.args);
     if (event.launch != kNoRow) fingerprint.Add(trace_.runtime_calls[event.launch].args);
@@ -168,7 +168,8 @@ Answer<Work> Ledger::CountEvents(const OpCall& call, const trace::Span* annotati
     const trace::KernelSource& source = analysis_.sources.sources[call.source];
     return cost::CountWork({.name = source.name, .triton = cost::TritonKernel{source.code}});
   }
-  return {.reason = "no op was recorded for it"};
+  return {.reason = kernel.is_graph_replay ? "a graph replayed it, which records no op of its own"
+                                           : "no op was recorded for it"};
 }
 
 RowId Ledger::Unknown(Category category, const char* reason) {

@@ -28,6 +28,7 @@ struct Counters {
   uint64_t launches_without_gpu_event = 0;
   uint64_t events_with_args_to_replace = 0;  // Ours from an earlier run, or not an object.
   int64_t profiler_overhead_ns = 0;          // The summed `overhead` events.
+  bool is_cut_off = false;
   bool external_id_copies_correlation = false;
 };
 
