@@ -9,7 +9,7 @@ namespace tracecost::fuzz {
 
 void FuzzTrace(std::string_view data) {
   const std::string path = AsFile(data);
-  const Analysis analysis = Analyze(path, {.read = {.threads = 1}});
+  const Analysis analysis = Analyze(path, {.read = {.threads = 1, .run_bytes = 8192}});
   MakeReport(analysis);
   const std::string written =
       test::Written(analysis.trace, Annotations(analysis, CodeRepetition::kEvery).args());

@@ -1,10 +1,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <rapidjson/prettywriter.h>
-#include <rapidjson/stringbuffer.h>
 
 #include "tools/calibration/profile.h"
 #include "tools/calibration/profile_keys.h"
+#include "tools/json/rapidjson.h"
 #include "tracecost/trace/input.h"
 
 namespace tracecost {

@@ -1,9 +1,5 @@
 #include "tools/json/json_file.h"
 
-#include <rapidjson/error/en.h>
-#include <rapidjson/stringbuffer.h>
-#include <rapidjson/writer.h>
-
 #include <algorithm>
 
 #include "tracecost/trace/input.h"

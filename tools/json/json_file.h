@@ -2,7 +2,6 @@
 #pragma once
 
 #include <fmt/format.h>
-#include <rapidjson/document.h>
 
 #include <cmath>
 #include <optional>
@@ -11,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "tools/json/rapidjson.h"
 #include "tracecost/trace/error.h"
 
 namespace tracecost {

@@ -1,12 +1,10 @@
 #include "tools/output/json_document.h"
 
 #include <fmt/format.h>
-#include <rapidjson/prettywriter.h>
-#include <rapidjson/reader.h>
-#include <rapidjson/stringbuffer.h>
 
 #include <cmath>
 
+#include "tools/json/rapidjson.h"
 #include "tracecost/trace/input.h"
 
 namespace tracecost {

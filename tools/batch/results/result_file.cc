@@ -1,13 +1,12 @@
 #include "tools/batch/results/result_file.h"
 
 #include <fmt/format.h>
-#include <rapidjson/document.h>
-#include <rapidjson/writer.h>
 #include <xxhash.h>
 
 #include <algorithm>
 #include <array>
 #include <type_traits>
+#include "tools/json/rapidjson.h"
 
 namespace tracecost::batch {
 namespace {
