@@ -127,3 +127,9 @@ def test_a_bad_profile_is_refused_with_the_place(tracecost, tmp_path, document, 
     (tmp_path / "p.json").write_text(json.dumps(document))
     stderr = tracecost("devices", tmp_path / "p.json", status=2).stderr
     assert "p.json" in stderr and message in stderr
+
+
+def test_a_number_beyond_a_double_is_refused_with_its_line(tracecost, tmp_path):
+    profile = tmp_path / "profile.json"
+    profile.write_text('{"schema": 1,\n"devices": [0e-30, 1e-400]}')
+    assert "profile.json:2: not" in tracecost("devices", profile, status=2).stderr
