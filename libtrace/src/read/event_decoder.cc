@@ -42,14 +42,15 @@ bool VisitMembers(ondemand::value& value, Visit&& visit) {
 }
 
 // On-Demand would skip a string and a colon as if they were a key. A token reaches up to the next.
-[[gnu::always_inline]] inline bool IsValidScalar(std::string_view token) {
+bool IsValidScalar(std::string_view token) {
   return token.front() == '"' ? *(token.data() + token.size()) != ':' : IsJsonAtom(TrimEnd(token));
 }
 
 bool IsContainer(std::string_view token) { return token.front() == '{' || token.front() == '['; }
 
 // On-Demand checks only what is read, and the output must be valid, so everything is read.
-bool IsValid(ondemand::value& value, int depth) {
+// The value is copied: taking its address would keep the callers' values out of registers.
+[[gnu::noinline]] bool IsValid(ondemand::value value, int depth) {
   const std::string_view token = value.raw_json_token();
   if (!IsContainer(token)) return IsValidScalar(token);
   if (depth >= kMaxJsonDepth) return false;
@@ -152,16 +153,16 @@ class EventDecoder::Parser {
     return run_.tokens[last] == token ? last : last = Intern(token);
   }
 
-  [[gnu::always_inline]] static bool TakeToken(ondemand::value& value, int depth,
-                                               std::string_view& token) {
+  static bool TakeToken(ondemand::value& value, int depth, std::string_view& token) {
     const std::string_view raw = value.raw_json_token();
     if (IsContainer(raw)) return IsValid(value, depth);
     token = TrimEnd(raw);
     return IsValidScalar(raw);
   }
 
-  bool ReadEvent(ondemand::value& event) {
-    tokens_ = {.brace = event.raw_json_token().data()};
+  [[gnu::flatten]] bool ReadEvent(ondemand::value& event) {
+    tokens_ = no_tokens_;
+    tokens_.brace = event.raw_json_token().data();
     recorded_.clear();
     const bool is_valid = VisitMembers(event, [&](std::string_view quoted, ondemand::value& value) {
       const std::string_view key = quoted.substr(1, quoted.size() - 2);
@@ -231,14 +232,18 @@ class EventDecoder::Parser {
     } else if (!IsValidScalar(text)) {
       return IsValid(value, 2);
     }
-    recorded_ += recorded_.empty() ? '{' : ',';
-    recorded_ += key;
-    recorded_ += ':';
-    recorded_ += TrimEnd(text);
+    AppendRecorded(key, TrimEnd(text));
     return true;
   }
 
-  bool InternRecorded(StringId& id) {
+  [[gnu::noinline]] void AppendRecorded(std::string_view key, std::string_view value) {
+    recorded_ += recorded_.empty() ? '{' : ',';
+    recorded_ += key;
+    recorded_ += ':';
+    recorded_ += value;
+  }
+
+  [[gnu::noinline]] bool InternRecorded(StringId& id) {
     if (recorded_.empty()) return true;
     recorded_ += '}';
     id = Intern(recorded_);
@@ -269,7 +274,7 @@ class EventDecoder::Parser {
     return keep_frames_ ? EventKind::kFrame : EventKind::kOther;
   }
 
-  void AddEvent(StringId args) {
+  [[gnu::noinline]] void AddEvent(StringId args) {
     ++run_.counts.events;
     run_.counts.with_args_to_replace += tokens_.has_args_to_replace;
     if (tokens_.ph.size() != 3) return;
@@ -314,6 +319,8 @@ class EventDecoder::Parser {
   DecodedRun run_;
   const char* origin_ = nullptr;
   EventTokens tokens_;
+  EventTokens
+      no_tokens_;  // Copying these is quicker than the `rep stos` that clearing compiles to.
   std::string recorded_;
   std::vector<bool> args_are_sound_;  // By token id.
   size_t pooled_bytes_ = 0;
