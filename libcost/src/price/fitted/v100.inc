@@ -24,10 +24,10 @@ AddFit("v100", "conv_backward", 45, {{"launch_us",3.248}, {"bias_us",2.161},
     {"write_weight",1.033}, {"cache_share",0.1937}, {"cache_speedup",1}, {"sharpness",3.669},
     {"extra_pass_us",2}, {"extra_pass_efficiency",0.6}, {"quantize_column_us",0.0002}});
 
-AddFit("v100", "elementwise", 471, {{"launch_us",3.618}, {"memory_efficiency",0.9858},
-    {"write_weight",1.233}, {"cache_share",0.4798}, {"cache_speedup",1.504}, {"ramp_us",0.3367},
-    {"ramp_bytes",94350}, {"row_value_us",0.0002}});
+AddFit("v100", "elementwise", 471, {{"launch_us",3.616}, {"memory_efficiency",0.9858},
+    {"write_weight",1.233}, {"cache_share",0.48}, {"cache_speedup",1.504}, {"ramp_us",0.3396},
+    {"ramp_bytes",94270}, {"row_value_us",0.0002}});
 
-AddFit("v100", "rowwise", 30, {{"launch_us",6.492}, {"memory_efficiency",0.5945},
-    {"write_weight",1.261}, {"cache_share",0.481}, {"cache_speedup",1.5}, {"ramp_us",0.3407},
-    {"ramp_bytes",94340}, {"row_value_us",0.0002017}});
+AddFit("v100", "rowwise", 30, {{"launch_us",6.489}, {"memory_efficiency",0.5945},
+    {"write_weight",1.261}, {"cache_share",0.4812}, {"cache_speedup",1.5}, {"ramp_us",0.3437},
+    {"ramp_bytes",94260}, {"row_value_us",0.0002017}});
