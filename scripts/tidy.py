@@ -17,7 +17,9 @@ INCLUDE_FOLDERS = [".", "libcost/include", "libcost/src", "libtrace/include", "l
 @functools.cache
 def direct_includes(path: Path) -> list[Path]:
     names = re.findall(r'^#include ["<](.+)[">]', path.read_text(), re.MULTILINE)
-    places = [Path(folder, name) for name in names for folder in [path.parent, *INCLUDE_FOLDERS]]
+    places = [
+        Path(folder, name) for name in names for folder in [str(path.parent), *INCLUDE_FOLDERS]
+    ]
     return [place for place in places if place.is_file()]
 
 
@@ -31,7 +33,7 @@ def fingerprint(source: Path, settings: bytes) -> str:
 
 def units_of(sources: list[Path], build: Path) -> list[Path]:
     """The build's unit for each source, or the source itself if the build leaves it out."""
-    unit_of = {}
+    unit_of: dict[Path, Path] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         unit = Path(entry["file"])
         if unit.parent.name == "Unity":

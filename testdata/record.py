@@ -40,7 +40,8 @@ def train(device: str, trace: Path) -> None:
             mixed = functional.scaled_dot_product_attention(q, k, v, is_causal=True)
             x = x + mixed.transpose(1, 2).reshape(x.shape)
             x = x + self.down(functional.gelu(self.up(x)))
-            return x
+            output: torch.Tensor = x
+            return output
 
     torch.manual_seed(0)
     block = Block()
