@@ -39,8 +39,7 @@ def train(device: str, trace: Path) -> None:
             )
             mixed = functional.scaled_dot_product_attention(q, k, v, is_causal=True)
             x = x + mixed.transpose(1, 2).reshape(x.shape)
-            x = x + self.down(functional.gelu(self.up(x)))
-            output: torch.Tensor = x
+            output: torch.Tensor = x + self.down(functional.gelu(self.up(x)))
             return output
 
     torch.manual_seed(0)

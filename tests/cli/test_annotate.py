@@ -1,3 +1,4 @@
+import contextlib
 import csv
 import gzip
 import json
@@ -162,7 +163,10 @@ def test_an_interrupted_run_leaves_nothing(tracecost, tmp_path, ending):
         # More than a pipe holds, so the program is under way once this returns.
         process.stdin.write(b"[" + b'{"ph": "i"},' * 100_000)
         process.send_signal(ending)
-        assert process.wait() == -ending
+        # ThreadSanitizer holds a signal back until a read returns.
+        with contextlib.suppress(BrokenPipeError):
+            os.write(process.stdin.fileno(), b" ")
+        assert process.wait(timeout=60) == -ending
     assert list(tmp_path.iterdir()) == []
 
 
