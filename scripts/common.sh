@@ -1,6 +1,6 @@
 # Set-up that the other scripts share. Source it from the root of the checkout.
 
-cache=${XDG_CACHE_HOME:-$HOME/.cache}/tracecost
+cache=${XDG_CACHE_HOME:-~/.cache}/tracecost
 venv=$cache/venv
 
 # install_packages LIST...: installs what is missing of scripts/packages/LIST.txt.
